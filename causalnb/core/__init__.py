@@ -1,0 +1,1 @@
+"""What every engine shares: errors, progress, parallel tasks, kernels and saved files."""

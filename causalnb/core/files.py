@@ -1,0 +1,36 @@
+"""Writing users' files safely, and finding the files that ship with the package."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from causalnb.core.errors import DataError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def writing(path: PathLike, overwrite: bool) -> Iterator[Path]:
+    """Yield a draft to write, which takes the place of `path` only when it is complete."""
+    target = Path(path).expanduser()
+    if target.is_dir():
+        raise DataError(f"{target} is a folder. Give the name of a file.")
+    if target.exists() and not overwrite:
+        raise DataError(f"{target} already exists. Choose another name, or pass overwrite=True.")
+    if not target.parent.is_dir():
+        raise DataError(f"The folder {target.parent} does not exist. Create it first.")
+    draft = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
+    try:
+        yield draft
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def bundled(folder: str) -> Path:
+    """The `widgets` or `notebooks` folder: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).parent.parent
+    in_wheel = package / "_bundled" / folder
+    return in_wheel if in_wheel.is_dir() else package.parent / folder

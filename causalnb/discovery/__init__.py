@@ -1,0 +1,1 @@
+"""Which tag drives which: expert knowledge, groups, LiNGAM kernels, CRR and DDA."""

@@ -1,0 +1,1 @@
+"""Causal strength over time: matching, the ATT timeline, refutation and changes."""

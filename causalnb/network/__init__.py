@@ -1,0 +1,1 @@
+"""Similarity networks, their difference, and the fault monitor."""

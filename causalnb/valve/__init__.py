@@ -1,0 +1,1 @@
+"""The valve flow curve: cleaning, solvers, the segment search and the correction."""

@@ -1,0 +1,1 @@
+"""Static figures and HTML of results, and the report."""
