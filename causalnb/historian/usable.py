@@ -107,7 +107,7 @@ def _condition(table: Table, running: Running) -> np.ndarray:
         same_kind = running.index.dtype.kind == frame.index.dtype.kind
         if same_kind and running.index.is_unique and not running.index.equals(frame.index):
             running = running.reindex(frame.index, fill_value=False)
-        running = running.fillna(False).to_numpy(bool)
+        running = pd.Series(running).fillna(False).to_numpy(bool)
     holds = np.asarray(running)
     if holds.dtype != bool or holds.shape != (len(frame),):
         raise DataError(f'running must be true or false for each of {len(frame):,} rows, like "current > 5".')
