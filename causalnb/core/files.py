@@ -1,5 +1,6 @@
 """Writing users' files safely, and finding the files that ship with the package."""
 
+import itertools
 import os
 import uuid
 from collections.abc import Iterator
@@ -27,6 +28,12 @@ def writing(path: PathLike, overwrite: bool) -> Iterator[Path]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def unused(path: Path) -> Path:
+    """`path` if nothing has that name, or else the first free one of name-1, name-2 and so on."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(1))
+    return next(each for each in itertools.chain([path], numbered) if not each.exists())
 
 
 def bundled(folder: str) -> Path:
