@@ -1,0 +1,72 @@
+// The edges of the graph, in SVG. Elements are kept between redraws, and only those that changed are touched.
+import { setAttributes, svg } from "./dom.js";
+import { keyOf } from "./pairs.js";
+import { shapes } from "./graph_routes.js";
+
+const MOST_LABELS = 60;
+const ENDINGS = { undecided: "none", barred: "bar" };
+
+function edgeElement() {
+  const parts = ["cnb-reach", "cnb-line", "cnb-end"].map((part) => svg("path", { class: part }));
+  return svg("g", { role: "button" }, svg("title"), ...parts, svg("text"));
+}
+
+function restyle(element, edge, route, tags) {
+  const [title, reach, line, end, text] = element.children;
+  const thickness = 1.2 + 3.3 * Math.min(1, Math.max(0, edge.weight ?? 0));
+  const shape = shapes(route, thickness, ENDINGS[edge.style] ?? "head", edge.twoWay ? 0.3 : 0.42);
+  const [cause, effect] = [tags[edge.cause].name, tags[edge.effect].name];
+  title.textContent = `${cause} ${edge.style === "undecided" ? "–" : "→"} ${effect}\n${edge.tooltip}`.trim();
+  setAttributes(element, {
+    class: `cnb-edge cnb-${edge.style}`,
+    color: edge.colour,
+    tabindex: edge.pickable ? 0 : -1,
+    "aria-pressed": edge.picked,
+    "data-cause": cause,
+    "data-effect": effect,
+  });
+  setAttributes(reach, { d: shape.line });
+  setAttributes(line, { d: shape.line, "stroke-width": thickness.toFixed(1) });
+  setAttributes(end, { d: shape.end });
+  setAttributes(text, { x: shape.label.x.toFixed(1), y: shape.label.y.toFixed(1) });
+  text.textContent = edge.label;
+}
+
+export function edgeLayer(model) {
+  const layer = svg("g");
+  const drawn = new Map();
+
+  function draw(routeOf) {
+    const edges = new Map(model.get("edges").map((edge) => [keyOf([edge.cause, edge.effect]), edge]));
+    const picked = new Set(model.get("picked").map(keyOf));
+    for (const [key, { element }] of drawn) {
+      if (edges.has(key)) continue;
+      element.remove();
+      drawn.delete(key);
+    }
+    for (const [key, given] of edges) {
+      const edge = {
+        ...given,
+        label: edges.size <= MOST_LABELS || picked.has(key) ? given.label : "",
+        twoWay: edges.has(keyOf([given.effect, given.cause])),
+        picked: picked.has(key),
+        pickable: model.get("picking") !== "none",
+      };
+      const [look, before] = [JSON.stringify(edge), drawn.get(key)];
+      if (before?.look === look && before.routeOf === routeOf) continue;
+      const element = before?.element ?? layer.appendChild(edgeElement());
+      element.pair = [edge.cause, edge.effect];
+      restyle(element, edge, routeOf(edge.cause, edge.effect, edge.twoWay), model.get("tags"));
+      drawn.set(key, { element, look, routeOf });
+    }
+  }
+
+  /** Dim the edges that do not touch this tag; none when it is null. */
+  function spotlight(tag) {
+    for (const { element } of drawn.values()) {
+      element.toggleAttribute("data-dimmed", tag !== null && !element.pair.includes(tag));
+    }
+  }
+
+  return { layer, draw, spotlight };
+}
