@@ -79,7 +79,7 @@ def _with_headings(results: Any, heading: str = "") -> Iterator[tuple[str, Any]]
         else:
             advice = " Name the file with path=." if isinstance(each, str | os.PathLike) else ""
             raise DataError(
-                f"A report takes results, tables and figures, not a {type(each).__name__}.{advice}"
+                f"A report takes results, tables and figures. Got: {type(each).__name__}.{advice}"
             )
 
 
