@@ -27,7 +27,7 @@ class Edge:
 
 
 class PairView(FrontEnd):
-    """What the graph and the matrix share: tags, and pairs of them to pick. The browser sees tags by number."""
+    """What the graph and the matrix share: tags, known to the browser by number, and pairs to pick."""
 
     tags = Synced([])
     picking = Synced("one")

@@ -1,14 +1,16 @@
 """bqplot figures in the family's look. Their colours follow the theme through theme.css."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import bqplot
 import ipywidgets
+import numpy as np
 
 from causalnb.widgets.kit import markup
 
 MARGIN = {"top": 8, "right": 16, "bottom": 40, "left": 60}
+HEIGHT_FOR_EVERY_TICK = 220
 
 
 class Chart(ipywidgets.VBox):
@@ -17,8 +19,7 @@ class Chart(ipywidgets.VBox):
         chart = Chart("Command (%)", "Flow (%)")
         line = chart.add(bqplot.Lines, colors=[BLUE])      # on the chart's scales
         chart.set_legend({"Fitted curve": BLUE, "Data": (GREY, "dot")})
-        with line.hold_sync():
-            line.x, line.y = x, y
+        set_data(line, x, y)
 
     Make marks once and change their data: each new mark is a model that stays until it is closed.
     """
@@ -45,6 +46,8 @@ class Chart(ipywidgets.VBox):
         )
         super().__init__([self.legend, self.figure])
         self.add_class("cnb-chart")
+        if height < HEIGHT_FOR_EVERY_TICK:
+            self.add_class("cnb-short")
 
     def add(self, kind: type[bqplot.Mark], **options: Any) -> Any:
         """A new mark above the others. `scales` adds to the chart's own, or replaces one of them."""
@@ -57,8 +60,13 @@ class Chart(ipywidgets.VBox):
         self.legend.value = markup.legend(entries)
 
 
-def set_data(mark: bqplot.Mark, x: Sequence[Any] | Any, y: Sequence[Any] | Any, **others: Any) -> None:
+def set_data(mark: bqplot.Mark, x: Any, y: Any, **others: Any) -> None:
     """Change a mark in one message, so that the browser draws it once."""
+    if isinstance(mark, bqplot.Lines) and np.size(y):
+        # bqplot puts a hidden label at a line's last point, and logs an error if that is missing.
+        known = np.flatnonzero(np.isfinite(np.atleast_2d(np.asarray(y, float))).all(axis=0))
+        end = known[-1] + 1 if len(known) else 0
+        x, y = (np.asarray(each)[..., :end] if end else np.ravel(each)[:0] for each in (x, y))
     with mark.hold_sync():
         for name, value in {"x": x, "y": y, **others}.items():
             setattr(mark, name, value)

@@ -143,7 +143,8 @@ class Panel(ipywidgets.VBox):
         """What stands in a saved notebook, or where the widget cannot be drawn."""
         if isinstance(result := self.result, Result):
             return cell_html(result)
-        return f'<p class="tex2jax_ignore mathjax_ignore"><b>{escape(self.title)}.</b> {escape(self.verdict)}</p>'
+        words = f"<b>{escape(self.title)}.</b> {escape(self.verdict)}"
+        return f'<p class="tex2jax_ignore mathjax_ignore">{words}</p>'
 
     def close(self) -> None:
         """Stop the work and free every part. Other panels that this one is linked to stay open."""

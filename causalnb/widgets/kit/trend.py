@@ -133,7 +133,7 @@ class Trend(Chart):
         bands: Mapping[str, tuple[pd.Series, pd.Series]] | None = None,
         colours: Iterable[str] = SERIES,
     ) -> None:
-        """Lines by legend label, each with its own rising index. `bands` are (low, high), by the same labels."""
+        """Lines by legend label, each on a rising index. `bands` are (low, high), by the same labels."""
         self._line_keys = dict(zip(series, cycle(colours)))
         self._series = []
         for label, values in series.items():
@@ -164,7 +164,7 @@ class Trend(Chart):
             self._draw_periods(label)
 
     def mark(self, label: str, times: Iterable[Any], colour: str = RED, style: str = "dashed") -> None:
-        """Upright lines, "solid", "dashed" or "dotted". A label that starts with _ stays out of the legend."""
+        """Upright lines, "solid", "dashed" or "dotted". A label like _this stays out of the legend."""
         x = self.axis.numbers(list(times))
         key = (colour, "line" if style == "solid" else style) if len(x) else None
         y = np.tile([-0.1, 1.1, np.nan], len(x))
