@@ -2,9 +2,14 @@ from . import datasets as datasets
 from . import widgets as widgets
 from .core.errors import DataError as DataError
 from .core.storage import load as load
+from .effects.binary import estimate_att as estimate_att
+from .effects.timeline import effect_timeline as effect_timeline
 from .historian.history import History as History
 from .historian.usable import usable_rows as usable_rows
 from .lab.notebooks import new_notebook as new_notebook
+from .valve.curve import Curve as Curve
+from .valve.fitting import fit_valve_curve as fit_valve_curve
+from .valve.signals import equivalent_flow as equivalent_flow
 from .views.report import report as report
 
 __version__: str

@@ -1,1 +1,1 @@
-"""Causal strength over time: matching, the ATT timeline, refutation and changes."""
+"""How strong each link is, and when that changed: matching, the timeline, refutation and changes."""

@@ -1,0 +1,102 @@
+"""From the user's data and options to a Study, and from new rows to a longer one."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causalnb.core.errors import DataError, check_number, listing
+from causalnb.core.progress import check_stop
+from causalnb.effects.links import links_of
+from causalnb.effects.moves import habit_of
+from causalnb.effects.study import Study, lengths, spoken
+from causalnb.historian.table import Data, Table, Tag, as_table
+from causalnb.historian.usable import STOPPED, Running, usable_rows
+
+
+def prepare(
+    data: Data,
+    graph: Any,
+    window: Any,
+    step: Any,
+    watch: Any,
+    dead_band: Mapping[Tag, float],
+    running: Running,
+) -> Study:
+    table = as_table(data)
+    rows = usable_rows(table, running)
+    window, step = lengths(window, step, rows.period)
+    links, link_notes = links_of(graph, watch, table.book, rows.period)
+    if not isinstance(dead_band, Mapping):
+        raise DataError('dead_band goes by tag, like {"current": 0.2}.')
+    for tag, band in dead_band.items():
+        check_number(f"The dead band of {tag}", band, 0, np.inf)
+    bands = {table.book.resolve(tag): float(band) for tag, band in dead_band.items()}
+    study = Study(
+        frame=table.frame,
+        book=table.book,
+        reason=rows.reason,
+        after_gap=rows.after_gap,
+        period=rows.period,
+        links=links,
+        habits={},
+        window=window,
+        step=step,
+        running=running if running is None or isinstance(running, str | bool) else False,
+        notes=[*table.notes, *rows.notes, *link_notes],
+    )
+    usable = study.usable(0, len(table.frame))
+    for tag in dict.fromkeys(tag for link in links for tag in link.edge):
+        check_stop()
+        study.habits[tag] = habit_of(table.column(tag), usable, bands.get(tag))
+    return study
+
+
+def extended(study: Study, data: Data, running: Running) -> Study:
+    """Rows at or before the last known time are skipped, so exports may overlap."""
+    if running is None and study.running is False:
+        raise DataError("This timeline was given its own running rows. Pass running= for the new rows too.")
+    if isinstance(data, pd.DataFrame) and not len(data):
+        return study
+    new = _new_rows(study, data)
+    is_new = new.index > study.times[-1] if study.period is not None else np.ones(len(new), bool)
+    if not is_new.any():
+        return study
+    whole = as_table(pd.concat([study.frame, new[is_new]], ignore_index=study.period is None))
+    whole.book = study.book
+    if running is not None and running is not True and not isinstance(running, str):
+        holds = np.asarray(running(new) if callable(running) else running)
+        if holds.dtype != bool or holds.shape != (len(new),):
+            raise DataError(f"running must be true or false for each of the {len(new):,} new rows.")
+        running = np.r_[study.reason != STOPPED, holds[is_new]]
+    # Stops are told from the running level, which a few new rows alone would not show.
+    rows = usable_rows(whole, study.running if running is None else running)
+    old = len(study.frame)
+    return replace(
+        study,
+        frame=whole.frame,
+        reason=np.r_[study.reason, rows.reason[old:]],
+        after_gap=np.r_[study.after_gap, rows.after_gap[rows.after_gap >= old]],
+        notes=[*whole.notes, *rows.notes, *(note for note in study.notes if note.startswith("Within"))],
+    )
+
+
+def _new_rows(study: Study, data: Data) -> pd.DataFrame:
+    table: Table = as_table(data)
+    frame = table.frame
+    if missing := [tag for tag in study.habits if tag not in frame.columns]:
+        raise DataError(f"The new rows lack {listing(missing)}. They need every tag of the graph.")
+    if study.period is not None:
+        if not table.has_clock or (frame.index.tz is None) != (study.times.tz is None):
+            zone = "in a time zone" if study.times.tz else "without a time zone"
+            raise DataError(f"The new rows need a time index {zone}, like the timeline's.")
+        usual = (frame.index[1:] - frame.index[:-1]).median() if len(frame) > 20 else study.period
+        if not 0.6 < usual / study.period < 1.6:
+            raise DataError(
+                f"The new rows come every {spoken(usual)} and the timeline's every {spoken(study.period)}. "
+                f'Read them with every="{spoken(study.period)}".'
+            )
+        frame = frame.tz_convert(study.times.tz) if study.times.tz else frame
+    return frame.reindex(columns=study.frame.columns)

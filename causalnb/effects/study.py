@@ -1,0 +1,214 @@
+"""What a timeline is computed from, and its cutting into windows and independent tasks."""
+
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from causalnb.core.errors import DataError, check_number
+from causalnb.core.storage import Storable
+from causalnb.core.tasks import run_tasks
+from causalnb.effects import window as w
+from causalnb.effects.links import Link, duration
+from causalnb.effects.moves import Habit, by_kind, link_rows
+from causalnb.historian import usable
+from causalnb.historian.runs import runs_of
+from causalnb.historian.table import Tag, TagBook
+
+VALUES_PER_TASK = 6e7
+"""About a tenth of a second's work."""
+FEWEST_ROWS = 40
+MOST_ESTIMATES = 20_000_000
+
+Length = pd.Timedelta | int
+
+
+class Slice(NamedTuple):
+    """One task: a link, the rows that some of its windows need, and those windows' (start, stop)."""
+
+    link: Link
+    columns: dict[Tag, np.ndarray]
+    habits: dict[Tag, Habit]
+    usable: np.ndarray
+    bounds: np.ndarray
+
+    def rows(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The link's table, each row's kind, and each window's (start, stop) among those rows."""
+        table, kinds, places = link_rows(self.link, self.columns, self.habits, self.usable)
+        return table, kinds, np.searchsorted(places, self.bounds)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Study(Storable):
+    """Without a clock, times are row positions and lengths are counts of rows."""
+
+    frame: pd.DataFrame
+    book: TagBook
+    reason: np.ndarray
+    """Per row, as in `UsableRows`."""
+    after_gap: np.ndarray
+    period: pd.Timedelta | None
+    links: list[Link]
+    habits: dict[Tag, Habit]
+    window: Length
+    step: Length
+    running: str | bool | None
+    """The running condition. False stands for a mask or a function, which new rows must bring again."""
+    notes: list[str]
+
+    @property
+    def times(self) -> pd.Index:
+        return self.frame.index if self.period is not None else pd.RangeIndex(len(self.frame))
+
+    @property
+    def overlap(self) -> int:
+        """How many windows on, a window no longer shares rows with this one."""
+        return int(np.ceil(self.window / self.step))
+
+    def slope_unit(self, link: Link) -> float:
+        """The slope at which the cause's usual move makes the effect's."""
+        return self.habits[link.effect].usual_move / self.habits[link.cause].usual_move
+
+    def with_lengths(self, window: Any, step: Any) -> "Study":
+        chosen = self.window if window is None else window, self.step if step is None else step
+        window, step = lengths(*chosen, self.period)
+        return replace(self, window=window, step=step)
+
+    def time_of(self, time: Any) -> Any:
+        """A time as the user gave it, on the data's clock."""
+        if self.period is None:
+            check_number("Without a clock, a time", time, -np.inf, np.inf)
+            return time
+        try:
+            stamp = pd.NaT if isinstance(time, Real) else pd.Timestamp(time)
+        except (TypeError, ValueError):
+            stamp = pd.NaT
+        if pd.isna(stamp):
+            raise DataError(f'{time!r} is not a time. Write it like "2023-07-02 14:00".')
+        if stamp.tz is not None and self.times.tz is not None:
+            return stamp.tz_convert(self.times.tz)
+        return stamp.tz_localize(self.times.tz, ambiguous=True, nonexistent="shift_forward")
+
+    def stops(self) -> np.ndarray:
+        """(first, last) rows of each period in which the machine was stopped."""
+        return runs_of(self.reason == usable.STOPPED) - [0, 1]
+
+    def window_ends(self, after: Any = None) -> pd.Index:
+        """Ends on the round multiples of the step, for every window that lies within the data."""
+        first, last = self.times[0], self.times[-1]
+        if after is not None:
+            start = after + self.step
+        elif self.period is None:
+            start = self.window - 1
+        else:
+            midnight = first - (first.tz_localize(None) - first.tz_localize(None).normalize())
+            start = midnight - (midnight - first - self.window) // self.step * self.step
+            start = min(start, max(last, first + self.window - self.period))
+        if after is None and start > last:
+            raise DataError(
+                f"The data span {spoken(last - first + (self.period or 1))}, which is less than one window "
+                f"of {spoken(self.window)}. Give more data or a shorter window."
+            )
+        if (count := (last - start) // self.step + 1) * len(self.links) > MOST_ESTIMATES:
+            raise DataError(
+                f"{count:,} windows for {len(self.links)} edges are over the limit of {MOST_ESTIMATES:,} "
+                "estimates. Take a longer step or a shorter period."
+            )
+        if self.period is None:
+            return pd.Index(np.arange(start, last + 1, self.step), name="window end")
+        steps = pd.to_timedelta(np.arange(count) * self.step.value)  # type: ignore[union-attr]
+        return pd.DatetimeIndex(start + steps, name="window end").as_unit(self.times.unit)
+
+    def bounds(self, ends: pd.Index) -> np.ndarray:
+        """Each window's (start, stop) rows. It holds its end and not its start."""
+        if self.period is None:
+            return np.column_stack([ends - self.window + 1, ends + 1])
+        starts = (ends - self.window).as_unit(self.times.unit)
+        return np.searchsorted(self.times.asi8, np.column_stack([starts.asi8, ends.asi8]), side="right")
+
+    def slice(self, link: Link, bounds: np.ndarray) -> Slice:
+        start, stop = max(bounds[0, 0] - link.reach, 0), bounds[-1, 1]
+        tags = {tag for tag, _, _ in link.terms}
+        columns = {tag: self.frame[tag].to_numpy()[start:stop] for tag in tags}
+        habits = {tag: self.habits[tag] for tag in tags}
+        return Slice(link, columns, habits, self.usable(start, stop), bounds - start)
+
+    def usable(self, start: int, stop: int) -> np.ndarray:
+        """The row after a gap is given up, so that no move spans the gap."""
+        mask = self.reason[start:stop] == usable.USABLE
+        mask[self.after_gap[slice(*np.searchsorted(self.after_gap, [start, stop]))] - start] = False
+        return mask
+
+    def estimate(self, ends: pd.Index, client: Any = None) -> np.ndarray:
+        """Figures by link and window, in the order that `window` names them."""
+        if not len(ends):
+            return np.empty((len(self.links), 0, w.STATUS + 1))
+        bounds = self.bounds(ends)
+        rows = max((bounds[:, 1] - bounds[:, 0]).max() * max(1, 8 * self.step / self.window), 3000)
+        blocks = []
+        for link in self.links:
+            size = max(1, int(VALUES_PER_TASK / (rows * len(link.terms) * max(1, len(link.terms) / 12))))
+            blocks += [(link, bounds[first : first + size]) for first in range(0, len(bounds), size)]
+        tasks = (self.slice(*block) for block in blocks)
+        parts = run_tasks(_estimate_slice, tasks, "Matching windows", total=len(blocks), client=client)
+        figures = np.concatenate(parts).reshape(len(self.links), len(ends), -1)
+        figures[..., w.SLOPE : w.SLOPE_ERROR + 1] *= np.reshape(
+            [*map(self.slope_unit, self.links)], (-1, 1, 1)
+        )
+        self._explain_gaps(figures, bounds)
+        return figures
+
+    def _explain_gaps(self, figures: np.ndarray, bounds: np.ndarray) -> None:
+        """Blame a gap on what took away most of the window's rows, if anything did."""
+        gaps = np.flatnonzero((figures[..., w.STATUS] > w.PINNED).any(axis=0))
+        bounds, status = bounds[gaps], figures[:, gaps, w.STATUS]
+        expected = self.window / (1 if self.period is None else self.period)
+        stopped, frozen, present = (
+            np.diff(np.searchsorted(np.flatnonzero(rows), bounds))[:, 0] if len(gaps) else gaps
+            for rows in (self.reason == code for code in (usable.STOPPED, usable.FROZEN, usable.USABLE))
+        )
+        lost = np.array([stopped, frozen, expected - stopped - frozen - present])
+        for_all = np.array([w.STOPPED, w.FROZEN, w.NO_DATA])[lost.argmax(axis=0)]
+        complete = figures[:, gaps, w.TREATED] + figures[:, gaps, w.CONTROLS]
+        reasons = np.select([present < expected / 4, complete < present / 2], [for_all, w.MISSING], status)
+        figures[:, gaps, w.STATUS] = np.where(status > w.PINNED, reasons, status)
+
+
+def _estimate_slice(task: Slice) -> np.ndarray:
+    table, kinds, bounds = task.rows()
+    return w.estimate_windows(by_kind(table, kinds), bounds)
+
+
+def lengths(window: Any, step: Any, period: pd.Timedelta | None) -> tuple[Length, Length]:
+    """The window and the step, checked against the sampling period."""
+    if period is None:
+        if isinstance(window, str) or isinstance(step, str):
+            raise DataError(
+                "The table has no time index, so the window and the step cannot be times. Give it a "
+                "DatetimeIndex, or count in rows, like window=1440, step=60."
+            )
+        check_number("window, in rows,", window, FEWEST_ROWS, 10**9, whole=True)
+        check_number("step, in rows,", step, 1, 10**9, whole=True)
+        return int(window), int(step)
+    window, step = duration("window", window), duration("step", step)
+    if window < FEWEST_ROWS * period:
+        raise DataError(
+            f"A window of {spoken(window)} is too short for a row every {spoken(period)}: matching needs "
+            f'{FEWEST_ROWS} rows, and hundreds are better. Try window="{spoken(300 * period)}".'
+        )
+    if step <= pd.Timedelta(0):
+        raise DataError(f'step must be longer than zero, like "1h", not {spoken(step)}.')
+    return window, max(step, period)  # a shorter step would only repeat windows
+
+
+def spoken(length: Length) -> str:
+    """A length as one would type it: "24h", "90min"."""
+    if not isinstance(length, pd.Timedelta):
+        return f"{length} rows"
+    for unit in ("D", "h", "min", "s", "ms", "us"):
+        count, rest = divmod(length, pd.Timedelta(1, unit))
+        if not rest and (unit != "D" or count > 2):
+            return f"{count}{unit}"
+    return f"{length.value}ns"
