@@ -1,0 +1,127 @@
+"""Bayesian optimisation of the segment count."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causalnb.core.storage import Storable
+from causalnb.valve.curve import Curve
+from causalnb.valve.problem import Problem, Solver
+from causalnb.valve.sums import ROWS, Sums
+
+GUIDED_TRIALS = 8
+KAPPA = 1.96
+STANDARD_ERRORS = 2.0
+TOLERANCE = 1e-4
+"""By default, curves that differ by less than this share of the flow's range, RMS, are equally good."""
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Trial(Storable):
+    """One count, fitted on the training rows, and what the search believed once it knew the outcome."""
+
+    curve: Curve
+    rmse: float
+    """On the validation rows."""
+    training_rmse: float
+    why: str
+    surrogate: pd.DataFrame | None = None
+    """Per count: the Gaussian process's `mean` RMSE, its band from `low` to `high`, and the `acquisition`."""
+    choice: int = 0
+    """The count that would be chosen from the trials so far."""
+
+    @property
+    def segments(self) -> int:
+        return self.curve.segments
+
+
+def trial_of(curve: Curve, sums: Sums, why: str) -> Trial:
+    rmse, training_rmse = sums.validation.rmse(curve), sums.training.rmse(curve)
+    return Trial(curve=curve, rmse=rmse, training_rmse=training_rmse, why=why, choice=curve.segments)
+
+
+@dataclass(kw_only=True)
+class Search:
+    """Iterating runs the trials. No count is tried twice."""
+
+    problem: Problem
+    solver: Solver
+    counts: range
+    budget: int
+    threshold: float | None = None
+    tolerance: float | None = None
+    trials: list[Trial] = field(default_factory=list)
+
+    def __iter__(self) -> Iterator[Trial]:
+        while len(self.trials) < self.budget and (proposal := self._next()):
+            count, why = proposal
+            trial = trial_of(self.solver(self.problem.training, count), self.problem.sums, why)
+            self.trials.append(trial)
+            trial.choice = self.chosen().segments
+            if len(self.counts) > 1:
+                trial.surrogate = _surrogate(self.trials, self.counts, self.problem.sums)
+            yield trial
+
+    def chosen(self) -> Trial:
+        """The fewest segments that meet the threshold, or else that are not measurably worse than the best."""
+        best = min(self.trials, key=lambda trial: trial.rmse)
+        good = self._within_threshold() or [each for each in self.trials if not self._is_worse(each, best)]
+        return min(good, key=lambda trial: trial.segments)
+
+    def _within_threshold(self) -> list[Trial]:
+        return [each for each in self.trials if self.threshold is not None and each.rmse <= self.threshold]
+
+    def _next(self) -> tuple[int, str] | None:
+        tried = [trial.segments for trial in self.trials]
+        untried = [count for count in self.counts if count not in tried]
+        if len(self.counts) == 1:
+            return (untried[0], "given") if untried else None
+        if untried and len(tried) < min(GUIDED_TRIALS, 2 * self.budget / 3) and not self._within_threshold():
+            low, high = self.counts[0], self.counts[-1]
+            if starts := [count for count in (round(np.sqrt(low * high)), low, high) if count in untried]:
+                return starts[0], "start"
+            surrogate: Any = self.trials[-1].surrogate
+            return int(surrogate.acquisition[untried].idxmin()), "lower confidence bound"
+        # The error is flat past the true count, so the search ends by halving the way down to a worse one.
+        choice = self.trials[-1].choice
+        worse = max((count for count in tried if count < choice), default=self.counts[0] - 1)
+        return ((worse + choice) // 2, "below the best") if choice - worse > 1 else None
+
+    def _is_worse(self, trial: Trial, best: Trial) -> bool:
+        """A paired test on the validation rows. Its error comes from folds of time, or rows if that is larger."""
+        sums = self.problem.sums
+        apart = best.curve(sums.commands) - trial.curve(sums.commands)
+        by_rows = best.rmse**2 * (apart**2 @ sums.validation.total[:, ROWS])
+        by_folds = (
+            np.var(sums.residuals(best.curve) @ apart) * len(sums.folds) * sums.validation.rows / sums.rows
+        )
+        error = 2 * np.sqrt(max(by_rows, by_folds)) / max(sums.validation.rows, 1)
+        tolerance = TOLERANCE * sums.scale[1] if self.tolerance is None else self.tolerance
+        return bool(trial.rmse**2 - best.rmse**2 > max(STANDARD_ERRORS * error, tolerance**2))
+
+
+def _surrogate(trials: list[Trial], counts: range, sums: Sums) -> pd.DataFrame:
+    """A Gaussian process of log RMSE over log count: each segment matters less than the one before."""
+    from skopt.acquisition import gaussian_lcb
+    from skopt.learning import GaussianProcessRegressor
+    from skopt.learning.gaussian_process.kernels import Matern
+
+    def likeliest(objective: Any, start: Any, bounds: Any) -> tuple[np.ndarray, float]:
+        lengths = np.log([[0.7], [1.4], [2.8]])
+        return min(
+            ((each, objective(each, eval_gradient=False)) for each in lengths), key=lambda pair: pair[1]
+        )
+
+    errors = np.log([max(trial.rmse, 1e-6 * sums.scale[1]) for trial in trials])
+    # Before there is a spread to learn from, the error is expected to vary by about a half.
+    level, spread = errors.mean(), max(errors.std(), 0.5 if len(trials) < 3 else 1e-4)
+    process = GaussianProcessRegressor(Matern(nu=2.5), alpha=1e-4, optimizer=likeliest)
+    process.fit(np.log([[trial.segments] for trial in trials]), (errors - level) / spread)
+    places = np.log(counts)[:, None]
+    mean, bound = process.predict(places), gaussian_lcb(places, process, kappa=KAPPA)
+    columns = {"mean": mean, "low": bound, "high": 2 * mean - bound}
+    surrogate = {name: np.exp(level + spread * values) for name, values in columns.items()}
+    return pd.DataFrame({**surrogate, "acquisition": bound}, index=pd.Index(list(counts), name="segments"))
