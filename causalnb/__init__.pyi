@@ -13,3 +13,7 @@ from .valve.signals import equivalent_flow as equivalent_flow
 from .views.report import report as report
 
 __version__: str
+from .discovery.comparison import compare_models as compare_models
+from .discovery.expert import Expert as Expert
+from .discovery.fitting import discover as discover
+from .discovery.result import Discovery as Discovery

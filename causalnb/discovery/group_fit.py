@@ -1,0 +1,96 @@
+"""What a model finds in one group of rows, and the rules that all models share."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causalnb.discovery.entropy import negentropies
+
+EDGE = np.dtype(
+    [
+        ("cause", np.int32),
+        ("effect", np.int32),
+        ("vote", float),  # 1, or a half for each direction of a link that the group cannot direct
+        ("lag", np.int32),
+        ("strength", float),
+        ("share", float),
+    ]
+)
+CHECKED_ROWS = 8192
+GAUSSIAN_PAIR = 18.5
+"""Chi-squared with four degrees of freedom: two Gaussian residuals pass it once in a thousand."""
+
+
+@dataclass
+class GroupFit:
+    tags: np.ndarray
+    """The positions of the tags that took part. Everything below counts within these."""
+    rows: int
+    edges: np.ndarray
+    non_gaussianity: np.ndarray
+    """Of each tag's residual; chi-squared with two degrees of freedom if it is Gaussian."""
+    dependence: np.ndarray
+    """The correlation between the sizes of two residuals, which is zero if they are independent."""
+
+
+def no_fit() -> GroupFit:
+    return GroupFit(np.empty(0, int), 0, np.empty(0, EDGE), np.empty(0), np.empty((0, 0)))
+
+
+def thinned(signals: np.ndarray) -> np.ndarray:
+    """Enough of the rows to check the assumptions. On more, any rounding would pass for non-Gaussian."""
+    return signals[..., :: -(-signals.shape[-1] // CHECKED_ROWS)]
+
+
+def check_residuals(residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`non_gaussianity` and `dependence` of thinned residuals."""
+    centred = np.ascontiguousarray(residuals - residuals.mean(axis=1, keepdims=True), np.float32)
+    sizes = np.abs(centred)
+    sizes -= sizes.mean(axis=1, keepdims=True)
+    products = sizes @ sizes.T
+    spread = np.sqrt(np.maximum(products.diagonal(), 1e-30))
+    return 2 * centred.shape[1] * negentropies(centred), products / np.outer(spread, spread)
+
+
+def are_gaussian(edges: np.ndarray, non_gaussianity: np.ndarray) -> np.ndarray:
+    """Per edge: do both residuals look Gaussian? LiNGAM then cannot tell the direction."""
+    return non_gaussianity[edges["cause"]] + non_gaussianity[edges["effect"]] < GAUSSIAN_PAIR
+
+
+def chance_share(rows: int, tags: int) -> float:
+    """The share of variance that chance gives any of the pairs about once in twenty tables."""
+    return float(2 * np.log(10 * tags**2) / rows)
+
+
+def with_open_directions(edges: np.ndarray, is_open: np.ndarray) -> np.ndarray:
+    """Split the vote of each open edge between its two directions."""
+    back = edges[is_open]
+    back["cause"], back["effect"] = edges["effect"][is_open], edges["cause"][is_open]
+    back["strength"] = back["share"] / back["strength"]  # the slope of the same regression, run backwards
+    back["vote"] = edges["vote"][is_open] = 0.5
+    taken = set(edges[["cause", "effect"]].tolist())
+    return np.concatenate([edges, back[[pair not in taken for pair in back[["cause", "effect"]].tolist()]]])
+
+
+def enough_rows(tags: int) -> int:
+    return max(20, tags + 10)
+
+
+def taking_part(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The tags (rows of `values`) that can be fitted together, and the samples in which all have a value.
+
+    A tag that is constant or mostly missing sits out. So do the most patchy, until enough samples are whole.
+    """
+    present = ~np.isnan(values)
+    counts = present.sum(axis=1)
+    moving = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
+    tags = [tag for tag in np.argsort(-counts, kind="stable") if moving[tag]]
+    whole, kept = np.ones(values.shape[1], bool), []
+    for tag in tags:
+        both = whole & present[tag]
+        left = np.count_nonzero(both)
+        is_cheap = left >= 0.98 * np.count_nonzero(whole) or left >= max(300, 10 * len(kept))
+        if left >= enough_rows(len(kept) + 1) and (is_cheap or left >= values.shape[1] / 3):
+            whole = both
+            kept.append(tag)
+    return np.array(sorted(kept), int), whole
