@@ -66,7 +66,9 @@ def usable_rows(data: Data | Table, running: Running = None) -> UsableRows:
         stopped, witness = find_stops(columns)
         why_stopped = f"the machine was stopped ({witness} was near zero)"
     else:
-        stopped, why_stopped = ~_condition(table, running), "the running condition did not hold"
+        stopped, why_stopped = ~running_condition(table, running), "the running condition did not hold"
+        if stopped.all():
+            raise DataError("The running condition holds in no row. Check its limit and unit.")
     reason[_frozen(list(columns.values()))] = FROZEN
     reason[stopped] = STOPPED
     reason[_empty(list(columns.values()))] = NO_DATA
@@ -87,7 +89,8 @@ def usable_rows(data: Data | Table, running: Running = None) -> UsableRows:
     return UsableRows(table.frame.index, reason, after_gap, period, notes)
 
 
-def _condition(table: Table, running: Running) -> np.ndarray:
+def running_condition(table: Table, running: Running) -> np.ndarray:
+    """The rows in which the user's running condition holds."""
     frame = table.frame
     if running is True:
         return np.ones(len(frame), bool)
@@ -111,8 +114,6 @@ def _condition(table: Table, running: Running) -> np.ndarray:
     holds = np.asarray(running)
     if holds.dtype != bool or holds.shape != (len(frame),):
         raise DataError(f'running must be true or false for each of {len(frame):,} rows, like "current > 5".')
-    if not holds.any():
-        raise DataError("The running condition holds in no row. Check its limit and unit.")
     return holds
 
 
