@@ -199,3 +199,7 @@ def date_words(time: Any) -> str:
     if not isinstance(time, pd.Timestamp):
         return f"Row {time:,}"
     return f"{time.day} {time.month_name()} {time.year}"
+
+
+def time_words(time: Any) -> str:
+    return f"{time:%Y-%m-%d %H:%M}" if isinstance(time, pd.Timestamp) else f"row {time:,}"

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from causalnb.effects import window as w
+from causalnb.effects.changes import time_words
 from causalnb.effects.comparison import Comparison, compare
 from causalnb.effects.links import Edge, Link, edge_name, term_name
 from causalnb.effects.matching import margin_factor
@@ -38,8 +39,7 @@ class WindowMatch:
 
     @property
     def verdict(self) -> str:
-        end = f"{self.end:%Y-%m-%d %H:%M}" if isinstance(self.end, pd.Timestamp) else f"row {self.end:,}"
-        where = f"{edge_name(self.edge)} in the window up to {end}"
+        where = f"{edge_name(self.edge)} in the window up to {time_words(self.end)}"
         if self.status == "pinned":
             return f"{where}: 0, because {self.edge[1]} is pinned while {self.edge[0]} moves."
         if self.status != "ok":

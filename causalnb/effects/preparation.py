@@ -34,6 +34,7 @@ def prepare(
     for tag, band in dead_band.items():
         check_number(f"The dead band of {tag}", band, 0, np.inf)
     bands = {table.book.resolve(tag): float(band) for tag, band in dead_band.items()}
+    expected_rows = (rows.index[-1] - rows.index[0]) / rows.period if rows.period else len(rows.index)
     study = Study(
         frame=table.frame,
         book=table.book,
@@ -44,6 +45,7 @@ def prepare(
         habits={},
         window=window,
         step=step,
+        duty=min(np.count_nonzero(rows.mask) / expected_rows, 1),
         running=running if running is None or isinstance(running, str | bool) else False,
         notes=[*table.notes, *rows.notes, *link_notes],
     )

@@ -20,6 +20,8 @@ from causalnb.historian.table import Tag, TagBook
 VALUES_PER_TASK = 6e7
 """About a tenth of a second's work."""
 FEWEST_ROWS = 40
+THIN = 0.25
+"""A window with less than this share of the usual running rows is a gap."""
 MOST_ESTIMATES = 20_000_000
 
 Length = pd.Timedelta | int
@@ -54,6 +56,8 @@ class Study(Storable):
     habits: dict[Tag, Habit]
     window: Length
     step: Length
+    duty: float
+    """The share of the time in which the machine ran and was recorded."""
     running: str | bool | None
     """The running condition. False stands for a mask or a function, which new rows must bring again."""
     notes: list[str]
@@ -75,6 +79,14 @@ class Study(Storable):
         chosen = self.window if window is None else window, self.step if step is None else step
         window, step = lengths(*chosen, self.period)
         return replace(self, window=window, step=step)
+
+    def other_lengths(self) -> tuple[list[Length], list[Length]]:
+        """Windows and steps worth offering, around the present ones."""
+        row, span = self.period or 1, self.times[-1] - self.times[0]
+        windows = {self.window // part for part in (4, 2)} | {self.window * times for times in (2, 3, 7)}
+        steps = {self.step // part for part in (4, 2)} | {self.step * times for times in (3, 6, 24)}
+        windows = {window for window in windows if FEWEST_ROWS * row <= window <= span}
+        return sorted({self.window, *windows}), sorted({self.step, *(step for step in steps if step >= row)})
 
     def time_of(self, time: Any) -> Any:
         """A time as the user gave it, on the data's clock."""
@@ -161,19 +173,21 @@ class Study(Storable):
         return figures
 
     def _explain_gaps(self, figures: np.ndarray, bounds: np.ndarray) -> None:
-        """Blame a gap on what took away most of the window's rows, if anything did."""
-        gaps = np.flatnonzero((figures[..., w.STATUS] > w.PINNED).any(axis=0))
-        bounds, status = bounds[gaps], figures[:, gaps, w.STATUS]
-        expected = self.window / (1 if self.period is None else self.period)
-        stopped, frozen, present = (
-            np.diff(np.searchsorted(np.flatnonzero(rows), bounds))[:, 0] if len(gaps) else gaps
-            for rows in (self.reason == code for code in (usable.STOPPED, usable.FROZEN, usable.USABLE))
+        """Drop thin windows, and blame a gap on what took away most of its rows, if anything did."""
+        reason, bounds = self.reason[bounds[0, 0] : bounds[-1, 1]], bounds - bounds[0, 0]
+        stopped, frozen, empty = (
+            np.diff(np.searchsorted(np.flatnonzero(reason == code), bounds))[:, 0]
+            for code in (usable.STOPPED, usable.FROZEN, usable.NO_DATA)
         )
+        expected, present = self.window / (self.period or 1), np.diff(bounds)[:, 0] - stopped - frozen - empty
         lost = np.array([stopped, frozen, expected - stopped - frozen - present])
         for_all = np.array([w.STOPPED, w.FROZEN, w.NO_DATA])[lost.argmax(axis=0)]
-        complete = figures[:, gaps, w.TREATED] + figures[:, gaps, w.CONTROLS]
-        reasons = np.select([present < expected / 4, complete < present / 2], [for_all, w.MISSING], status)
-        figures[:, gaps, w.STATUS] = np.where(status > w.PINNED, reasons, status)
+        status, complete = figures[..., w.STATUS], figures[..., w.TREATED] + figures[..., w.CONTROLS]
+        is_gap = (status > w.PINNED) | (present < THIN * self.duty * expected)
+        is_short = (present < THIN * expected) | ((present < expected / 2) & (status == w.FEW_MATCHES))
+        reasons = np.select([is_short, complete < present / 2], [for_all, w.MISSING], status)
+        figures[is_gap, : w.MATCHED] = figures[is_gap, w.IMBALANCE] = np.nan
+        figures[is_gap, w.STATUS] = reasons[is_gap]
 
 
 def _estimate_slice(task: Slice) -> np.ndarray:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from causalnb.core.errors import check_choice, check_number, unknown
 from causalnb.core.result import Result
-from causalnb.effects import refutation, summary
+from causalnb.effects import summary
 from causalnb.effects import window as w
 from causalnb.effects.alarms import alarm_table
 from causalnb.effects.changes import Change, change_table, event_table, find_changes
@@ -18,6 +18,7 @@ from causalnb.effects.inspection import WindowMatch, inspect_window
 from causalnb.effects.links import Edge, edge_name
 from causalnb.effects.matching import margin_factor
 from causalnb.effects.preparation import extended, prepare
+from causalnb.effects.refutation import judge, refit
 from causalnb.effects.study import Study, spoken
 from causalnb.historian.table import Data, Tag
 from causalnb.historian.usable import Running
@@ -160,8 +161,15 @@ class Timeline(Result):
         end, figures = self.ends[nearest : nearest + 1], self.figures[place, nearest]
         return inspect_window(self.study, self.study.links[place], end, figures, self.scale)
 
+    def at(self, window: int) -> tuple[list[float], list[float], list[str]]:
+        """Each edge's strength, its direction whatever the scale, and its status, in one window."""
+        figures = self.figures[:, window]
+        statuses = [w.STATUS_WORDS[int(status)] for status in figures[:, w.STATUS]]
+        return figures[:, w.SCALES[self.scale]].tolist(), figures[:, w.DIRECTION].tolist(), statuses
+
     def nearest_window(self, time: Any) -> int:
-        return int(self.ends.get_indexer([self.study.time_of(time)], method="nearest")[0])
+        steps = (self.study.time_of(time) - self.ends[0]) / self.study.step
+        return int(np.clip(np.round(steps), 0, len(self.ends) - 1))
 
     def changes(self, min_change: float = 0.15, min_confidence: float = 0.99) -> pd.DataFrame:
         """Dated changes, the most important first.
@@ -195,8 +203,13 @@ class Timeline(Result):
         """Try to break each edge's estimate in three ways, in up to `windows` evenly spread windows."""
         check_number("windows", windows, 1, 10**9, whole=True)
         check_number("seed", seed := self.seed if seed is None else seed, 0, 2**63, whole=True)
-        self.refits = refutation.refit(self.study, self.ends, self.figures, windows, seed, client)
-        return refutation.judge(self.refits, self.study, self.scale)
+        self.refits = refit(self.study, self.ends, self.figures, windows, seed, client)
+        return judge(self.refits, self.study, self.scale)
+
+    @property
+    def refutation(self) -> pd.DataFrame | None:
+        """What the last `refute` gave."""
+        return None if self.refits is None else judge(self.refits, self.study, self.scale)
 
     def extend(self, rows: Data, *, running: Running = None, client: Any = None) -> "Timeline":
         """A longer timeline. Only the new windows are computed, with the dead bands that this one has."""
@@ -224,8 +237,7 @@ class Timeline(Result):
         tables = {"Links": summary.link_table(self.study, self.figures, self.scale, found)}
         if len(found):
             tables["Changes"] = found[["time", "description", "confidence", "score"]]
-        if self.refits is not None:
-            judged = refutation.judge(self.refits, self.study, self.scale)
+        if (judged := self.refutation) is not None:
             tables["Refutation"] = judged[["cause", "effect", "test", "passed", "verdict"]]
         return tables
 
@@ -241,7 +253,7 @@ class Timeline(Result):
 
         return refutation_figure(self)
 
-    def explore(self, events: Any = None) -> Any:
+    def explore(self, events: Any = None, edges: list[Edge] | None = None) -> Any:
         from causalnb.widgets.effect_explorer import EffectExplorer
 
-        return EffectExplorer(self, events=events)
+        return EffectExplorer(self, events, edges)

@@ -92,11 +92,9 @@ def _legend(figure: Figure, panels: Any, columns: int = 5) -> None:
 @styled
 def refutation_figure(timeline: "Timeline") -> Figure:
     """A point per window. On the slope scale each link is divided by its own yardstick, so that all fit."""
-    study, scale = timeline.study, timeline.scale
-    if timeline.refits is None:
-        timeline.refute()
+    scale = timeline.scale
+    judged = timeline.refute() if timeline.refits is None else timeline.refutation
     refits: pd.DataFrame = timeline.refits
-    judged = refutation.judge(refits, study, scale)
     figure = new_figure(9, 3.7)
     panels = figure.subplots(1, len(refutation.TESTS), sharex=True, sharey=True)
     for test, axes in zip(refutation.TESTS, panels, strict=True):

@@ -1,0 +1,1 @@
+from .effect_explorer import EffectExplorer as EffectExplorer
