@@ -4,7 +4,9 @@ from .core.errors import DataError as DataError
 from .core.storage import load as load
 from .effects.binary import estimate_att as estimate_att
 from .effects.timeline import effect_timeline as effect_timeline
+from .historian.catalog import list_tags as list_tags
 from .historian.history import History as History
+from .historian.reader import read_historian as read_historian
 from .historian.usable import usable_rows as usable_rows
 from .lab.notebooks import new_notebook as new_notebook
 from .valve.curve import Curve as Curve

@@ -1,0 +1,1 @@
+"""From the samples of many tables to one frame on one clock."""

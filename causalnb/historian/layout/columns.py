@@ -1,0 +1,191 @@
+"""The shape of a table (wide, long or pairs) and the part that each column plays in it."""
+
+from dataclasses import dataclass, field
+
+from causalnb.core.errors import DataError, listing, unknown
+from causalnb.historian.cells.numbers import EITHER_MARK, ask_for_decimal, decimal_mark, is_number
+from causalnb.historian.cells.words import STATES
+from causalnb.historian.layout import headings
+from causalnb.historian.layout.clocks import Clock, find_clocks, time_forms
+from causalnb.historian.layout.header import Header, read_header
+from causalnb.historian.layout.headings import key_of
+from causalnb.historian.layout.signals import Signal, long_signals, wide_signals
+from causalnb.historian.layout.vendors import Rule, Vendor, is_quality_word, quality_rule, vendor_of
+from causalnb.historian.raw import NoTable, RawTable
+from causalnb.historian.request import Request
+
+
+@dataclass
+class Layout:
+    table: RawTable
+    clocks: list[Clock]
+    signals: list[Signal] = field(default_factory=list)
+    vendor: Vendor | None = None
+    decimal: str | None = None
+    is_good: Rule = bool
+    elapsed: Signal | None = None
+    """In a table without a clock, the column that counts the time since its start."""
+    notes: list[str] = field(default_factory=list)
+
+    # Only a long table has these.
+    tag_column: int | None = None
+    detail_columns: dict[str, int] = field(default_factory=dict)
+    """The columns of each row's "description" and "unit"."""
+    tag_names: dict[str, str] = field(default_factory=dict)
+    """Names by number, for vendors that keep them apart."""
+
+    @property
+    def shape(self) -> str:
+        shape = "long" if self.tag_column is not None else "paired" if len(self.clocks) > 1 else "wide"
+        return f"{shape}, {self.vendor.name}" if self.vendor else shape
+
+    def key_for(self, cell: str) -> str:
+        """The name that a cell of the tag column stands for."""
+        return self.tag_names.get(cell, cell)
+
+    def is_tag(self, key: str) -> bool:
+        return bool(key) and not (self.vendor and key.startswith(self.vendor.not_tags))
+
+
+def find_layout(table: RawTable, request: Request) -> Layout:
+    forms = time_forms(table)
+    header = read_header(table, list(forms))
+    keys = [key_of(name) for name in header.names]
+    clocks = find_clocks(table, header, forms, request.time_column)
+    taken = {*forms, *(place for clock in clocks for place in clock.columns)}
+    free = [n for n, name in enumerate(header.names) if n not in taken and (name or table.column(n))]
+    layout = Layout(table, clocks, vendor=vendor_of(keys), notes=list(header.notes))
+    layout.tag_column = _tag_column(layout, header, free, request) if clocks else None
+    if layout.tag_column is not None:
+        _lay_out_long(layout, header, free)
+    else:
+        if clocks:
+            layout.clocks = _paired(clocks, header, free) or [_main_clock(layout, header)]
+        elif request.time_column is not False:
+            layout.elapsed = _elapsed(table, header, list(forms))
+        free = [place for place in free if not layout.elapsed or place not in layout.elapsed.columns]
+        layout.signals = wide_signals(
+            table, header, free, layout.clocks, layout.vendor, request, layout.notes
+        )
+    if not layout.signals:
+        raise NoTable("It has no column of values.")
+    layout.notes += [f"Times were read as {clock.count.name}." for clock in layout.clocks if clock.count]
+    layout.decimal = request.decimal or _decimal(layout)
+    if layout.decimal == ",":
+        layout.notes.append("The decimal mark is a comma.")
+    if graded := [signal.quality for signal in layout.signals if signal.quality is not None]:
+        sample = [cell for place in set(graded) for cell in table.column(place)]
+        heading = header.names[graded[0]] or f"number {graded[0] + 1}"
+        layout.is_good, note = quality_rule(request.quality, layout.vendor, heading, sample)
+        layout.notes.append(note)
+    return layout
+
+
+def _tag_column(layout: Layout, header: Header, free: list[int], request: Request) -> int | None:
+    table, keys = layout.table, {place: key_of(header.names[place]) for place in free}
+    if request.tag_column is not None:
+        if request.tag_column not in header.names:
+            raise unknown("column", request.tag_column, header.names)
+        return header.names.index(request.tag_column)
+    if layout.vendor and layout.vendor.tag in set(keys.values()) - {""}:
+        return next(place for place, key in keys.items() if key == layout.vendor.tag)
+    texts = [place for place in free if keys[place] not in headings.QUALITY and _holds_names(table, place)]
+    has_value = any(key in headings.VALUE for key in keys.values())
+    stamps = [tuple(row[place] for place in layout.clocks[0].columns) for row in table.sample]
+    stamps_repeat = len(set(stamps)) <= 0.75 * len(stamps)
+    for place, key in keys.items():
+        is_number_of_tag = has_value and (stamps_repeat or key.endswith("id") or key.startswith("tag"))
+        if key in headings.TAG and (place in texts or is_number_of_tag) and len(free) > 1:
+            return place
+    for place in texts:
+        is_key = len(
+            {(stamp, row[place]) for stamp, row in zip(stamps, table.sample, strict=True)}
+        ) > 0.9 * len(stamps)
+        is_detail = keys[place] in headings.UNIT | headings.QUALITY_OR_TAG | {"comment", "annotation", "note"}
+        is_filled = len(table.column(place)) > 0.9 * len(stamps)
+        if is_key and (
+            stamps_repeat or (is_filled and not is_detail and (has_value or not any(header.names)))
+        ):
+            return place
+    return None
+
+
+def _holds_names(table: RawTable, place: int) -> bool:
+    cells = table.column(place)
+    if not cells or is_number(cells[0]):
+        return False
+    names = [c for c in set(cells) if not (is_number(c) or is_quality_word(c) or c.casefold() in STATES)]
+    return 2 * len(names) >= len(set(cells))
+
+
+def _lay_out_long(layout: Layout, header: Header, free: list[int]) -> None:
+    free = [place for place in free if place != layout.tag_column]
+    layout.clocks = [_main_clock(layout, header)]
+    for detail, names in (("description", headings.DESCRIPTION), ("unit", headings.UNIT)):
+        layout.detail_columns |= {detail: n for n in free if key_of(header.names[n]) in names}
+    free = [place for place in free if place not in layout.detail_columns.values()]
+    layout.signals = long_signals(layout.table, header, free, layout.vendor)
+
+
+def _main_clock(layout: Layout, header: Header) -> Clock:
+    """Of several clocks, the finest; among equals, the first that is called a time."""
+
+    def merit(clock: Clock) -> tuple[int, bool]:
+        stamps = {tuple(row[place] for place in clock.columns) for row in layout.table.sample}
+        return len(stamps), header.is_time(clock.column)
+
+    clock = max(layout.clocks, key=merit)
+    if others := [header.names[each.column] for each in layout.clocks if each is not clock]:
+        layout.notes.append(
+            f"The clock is the column {header.names[clock.column]}, not {listing(others)}; time_column changes it."
+        )
+    return clock
+
+
+def _paired(clocks: list[Clock], header: Header, free: list[int]) -> list[Clock]:
+    """The clocks, if each has its own columns of values beside it."""
+    places = [clock.column for clock in clocks]
+    if len(clocks) < 2 or not free:
+        return []
+    edges = [*places, len(header.names)] if places[0] < free[0] else [-1, *places]
+    sizes = [
+        sum(left < place < right for place in free) for left, right in zip(edges, edges[1:], strict=False)
+    ]
+    are_alike = all(map(header.is_time, places)) or (len(set(sizes)) == 1 and not header.is_time(places[0]))
+    are_alike = are_alike or all("time" in header.names[place].casefold() for place in places)
+    return clocks if all(sizes) and are_alike else []
+
+
+def _elapsed(table: RawTable, header: Header, times_of_day: list[int]) -> Signal | None:
+    """The column of a table without dates that counts the time. One that cannot be read is refused."""
+    for place, name in enumerate(header.names):
+        cells = table.column(place)
+        is_named = header.is_time(place) and (len(key_of(name)) > 1 or name[:1] == "t")
+        if place in times_of_day:
+            return Signal(f"{name or 'time'} (s)", [place], is_time_of_day=True)
+        if is_named and cells and 2 * sum(map(is_number, cells)) > len(cells):
+            return Signal(name, [place])
+        if is_named:
+            raise DataError(
+                f"The column {name} holds no times that can be read, such as {(cells or [''])[0]!r}. Export it with "
+                "times like 2024-03-31 08:00:00, or pass time_column=False to read it without a clock."
+            )
+    return None
+
+
+def _decimal(layout: Layout) -> str | None:
+    table = layout.table
+    columns = [table.column(place) for signal in layout.signals for place in signal.columns]
+    depth = max(20, 4000 // len(columns))
+    cells = [cell for column in columns for cell in column[:depth]]
+    counts = [cell for clock in layout.clocks if clock.count for cell in table.column(clock.column)[:depth]]
+    if mark := decimal_mark(cells + counts):
+        return mark
+    if table.separator != ";":
+        return None
+    # Semicolons go with decimal commas. So 1,234 is a decimal; and 1.234 beside 987 may well be a thousand.
+    for column in columns:
+        dotted = [cell for cell in column if "." in cell and EITHER_MARK.fullmatch(cell)]
+        if dotted and any(cell.isdigit() and len(cell) == 3 for cell in column) and len(dotted[0]) == 5:
+            raise ask_for_decimal(dotted[0])
+    return "," if any("," in cell and is_number(cell) for cell in cells) else None

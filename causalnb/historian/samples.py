@@ -1,0 +1,180 @@
+"""From a table's cells to samples, one batch at a time, keeping only what was asked for."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from causalnb.core.errors import DataError, counted
+from causalnb.core.tasks import run_tasks
+from causalnb.historian.cells.numbers import as_strings, read_numbers
+from causalnb.historian.cells.times import NO_TIME, SECOND, Stamps, read_times
+from causalnb.historian.cells.words import EMPTY, MOST_WORDS, Words, is_empty, marks_of
+from causalnb.historian.layout.columns import Layout
+from causalnb.historian.layout.signals import Signal
+from causalnb.historian.naming import long_name, plan_for, short_name
+from causalnb.historian.raw import Batch, Cells, as_text
+from causalnb.historian.request import Request
+from causalnb.historian.window import Piece, narrowed
+
+MOST_ROWS_WITHOUT_TIME = 0.2
+LONGEST_FOOTER = 12
+
+
+@dataclass
+class Samples:
+    """What one batch, or a whole table, yielded."""
+
+    pieces: list[Piece] = field(default_factory=list)
+    words: Words = field(default_factory=Words)
+    marks: Counter[tuple[str, int]] = field(default_factory=Counter)
+    """How often each tag held each word."""
+    details: dict[str, dict[str, str]] = field(default_factory=dict)
+    """Description and unit by tag. A long table also lists the tags that were not asked for."""
+    rows: int = 0
+    timeless: int = 0
+    timeless_example: str = ""
+    not_tags: Counter[str] = field(default_factory=Counter)
+
+    def add(self, other: "Samples") -> None:
+        self.pieces += other.pieces
+        self.words |= other.words
+        self.marks.update(other.marks)
+        self.details |= {tag: each for tag, each in other.details.items() if tag not in self.details}
+        self.rows += other.rows
+        self.timeless += other.timeless
+        self.timeless_example = self.timeless_example or other.timeless_example
+        self.not_tags.update(other.not_tags)
+
+
+def read_samples(layout: Layout, request: Request) -> Samples:
+    batches = layout.table.batches(plan_for(layout, request))
+    samples = Samples(
+        details={
+            s.name: {"description": s.description, "unit": s.unit}
+            for s in layout.signals
+            if layout.tag_column is None
+        }
+    )
+    try:
+        for part in run_tasks(partial(_read_batch, layout, request), batches, f"Reading {layout.table.name}"):
+            samples.add(part)
+    finally:
+        batches.close()  # type: ignore[attr-defined]
+    if samples.timeless > max(LONGEST_FOOTER, MOST_ROWS_WITHOUT_TIME * samples.rows):
+        raise DataError(
+            f"{counted(samples.timeless, 'row')} have values but no time that can be read, such as "
+            f"{samples.timeless_example!r}. Export it with times like 2024-03-31 08:00:00 in every row."
+        )
+    return samples
+
+
+def _read_batch(layout: Layout, request: Request, batch: Batch) -> Samples:
+    cells = batch()
+    samples = Samples(rows=len(next(iter(cells.values()))))
+    if not samples.rows:
+        return samples
+    for number, clock in enumerate(layout.clocks or [None]):  # type: ignore[list-item]
+        signals = [signal for signal in layout.signals if signal.clock == number]
+        signals += [layout.elapsed] if layout.elapsed else []
+        if not signals:
+            continue
+        values = {signal.name: _values(signal, cells, layout, request, samples.words) for signal in signals}
+        piece = Piece(clock.read(cells) if clock else Stamps(np.zeros(samples.rows, np.int64)), values)
+        timed = piece.stamps.wall != NO_TIME
+        if layout.tag_column is not None:
+            pieces = list(_by_tag(piece, timed, cells, layout, request, samples))
+        else:
+            pieces = [piece if timed.all() else piece[timed]]
+        if not timed.all():
+            _count_timeless(piece[~timed], cells[clock.column].filter(~timed), samples)
+        for each in pieces:
+            kept, counted_piece = narrowed(each, request) if clock else ([each], each)
+            samples.pieces += kept
+            _count_words(counted_piece, samples)
+    return samples
+
+
+def _values(signal: Signal, cells: Cells, layout: Layout, request: Request, words: Words) -> np.ndarray:
+    if signal.is_time_of_day:
+        micros = read_times(cells[signal.columns[0]], dated=False).wall
+        return np.where(micros == NO_TIME, np.nan, micros / SECOND)
+    values, *others = (read_numbers(cells[place], words, layout.decimal) for place in signal.columns)
+    for other in others:
+        values = np.where(is_empty(values), other, values)
+    for code in request.missing:
+        values = np.where(values == code, words.nan_for(f"missing code {code:g}"), values)
+    if signal.quality is not None:
+        codes, grades = _labels(cells[signal.quality])
+        nans = np.array(
+            [0.0 if layout.is_good(grade) else words.nan_for(f"quality {grade[:40]}") for grade in grades]
+        )
+        if np.isnan(nans).any():
+            values = np.where(np.isnan(nans)[codes], nans[codes], values)
+    return values
+
+
+def _labels(column: pa.Array) -> tuple[np.ndarray, list[str]]:
+    """A column of few different cells: each row's place in the list of them."""
+    if not pa.types.is_dictionary(column.type):
+        column = (as_strings(column) if pa.types.is_null(column.type) else column).dictionary_encode()
+    labels = [as_text(label).strip('"') for label in column.dictionary.to_pylist()]
+    if column.null_count:
+        return column.indices.cast(pa.int32()).fill_null(len(labels)).to_numpy(), [*labels, ""]
+    return column.indices.to_numpy(), labels
+
+
+def _by_tag(
+    piece: Piece, timed: np.ndarray, cells: Cells, layout: Layout, request: Request, samples: Samples
+) -> Iterator[Piece]:
+    """One piece for each tag of a long table that was asked for."""
+    codes, labels = _labels(cells[layout.tag_column or 0])
+    keys = [layout.key_for(label) for label in labels]
+    if len(set(keys)) < len(keys):  # the same tag with and without padding
+        places = {key: place for place, key in enumerate(keys)}
+        codes = np.array([places[key] for key in keys])[codes]
+    order = np.argsort(codes.astype(np.uint16) if len(keys) < 1 << 16 else codes, kind="stable")
+    order = order if timed.all() else order[timed[order]]
+    ends = np.cumsum(np.bincount(codes[timed], minlength=len(keys)))
+    for key, rows in zip(keys, np.split(order, ends[:-1]), strict=True):
+        if not len(rows):
+            continue
+        if not layout.is_tag(key):
+            samples.not_tags[key or "no name"] += len(rows)
+            continue
+        details = {
+            name: as_text(cells[place][rows[0]].as_py()) for name, place in layout.detail_columns.items()
+        }
+        details |= dict(zip(("description", "unit"), layout.table.known_tags.get(key, ()), strict=False))
+        wanted = {}
+        for signal in layout.signals:
+            tag = long_name(key, signal.name)
+            samples.details[tag] = {"description": short_name(tag), "unit": signal.unit} | {
+                n: d for n, d in details.items() if d
+            }
+            if request.tags is None or not {tag, signal.name, samples.details[tag]["description"]}.isdisjoint(
+                request.tags
+            ):
+                wanted[tag] = piece.values[signal.name][rows]
+        if wanted:
+            yield Piece(piece.stamps[rows], wanted, is_long=True)
+
+
+def _count_timeless(piece: Piece, written: pa.Array, samples: Samples) -> None:
+    """Only rows that hold a number count: empty rows and repeated headers lose nothing."""
+    has_number = np.any([~np.isnan(values) for values in piece.values.values()], axis=0)
+    if has_number.any():
+        samples.timeless += int(has_number.sum())
+        samples.timeless_example = as_text(written[int(has_number.argmax())].as_py())[:60]
+
+
+def _count_words(piece: Piece, samples: Samples) -> None:
+    for tag, values in piece.values.items():
+        if len(values) and np.isnan(values.max()):
+            marks, counts = np.unique(marks_of(values[np.isnan(values)]), return_counts=True)
+            for mark, count in zip(marks.tolist()[: 2 * MOST_WORDS], counts.tolist(), strict=False):
+                if mark != EMPTY:
+                    samples.marks[tag, mark] += count

@@ -1,0 +1,1 @@
+"""SQL databases and OPC UA servers, opened as tables of cells."""
