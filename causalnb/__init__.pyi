@@ -19,3 +19,7 @@ from .discovery.comparison import compare_models as compare_models
 from .discovery.expert import Expert as Expert
 from .discovery.fitting import discover as discover
 from .discovery.result import Discovery as Discovery
+from .network.difference import compare_networks as compare_networks
+from .network.monitor import FaultMonitor as FaultMonitor
+from .network.sliding import sliding_networks as sliding_networks
+from .network.snapshot import similarity_network as similarity_network

@@ -135,13 +135,20 @@ def _empty(columns: list[np.ndarray]) -> np.ndarray:
     return rows
 
 
-def _gaps(index: pd.Index) -> tuple[pd.Timedelta | None, np.ndarray]:
+def clock_steps(index: pd.Index) -> tuple[pd.Timedelta, pd.Timedelta] | None:
+    """The usual time between rows, and the longest that is not a gap. None without a clock."""
     steps = np.diff(index.asi8) if isinstance(index, pd.DatetimeIndex) else np.empty(0)
     sample = steps[:: max(1, len(steps) // 10_000) | 1]
     sample = sample[sample > 0]
     if not len(sample):
-        return None, np.empty(0, int)
+        return None
     usual = np.quantile(sample, 0.5, method="lower")
     is_regular = np.mean(np.abs(sample - usual) < 0.25 * usual) > 0.5
     longest = 1.5 * usual if is_regular else 2 * np.quantile(sample, 0.9)
-    return pd.Timedelta(int(usual), unit=index.unit), np.flatnonzero(steps > longest) + 1
+    return pd.Timedelta(int(usual), unit=index.unit), pd.Timedelta(int(longest), unit=index.unit)
+
+
+def _gaps(index: pd.Index) -> tuple[pd.Timedelta | None, np.ndarray]:
+    if (steps := clock_steps(index)) is None:
+        return None, np.empty(0, int)
+    return steps[0], np.flatnonzero(np.diff(index.values) > steps[1].to_timedelta64()) + 1
