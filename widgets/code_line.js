@@ -20,6 +20,6 @@ export default {
       copy.textContent = "Copy";
       line.hidden = !model.get("code");
     });
-    el.append(line);
+    el.append(line, html("style", {}, `.${model.get("hides")} { display: none; }`));
   },
 };

@@ -22,7 +22,7 @@ export function connector(model, stage, tagAt) {
 
   const under = (event) => tagAt(document.elementFromPoint(event.clientX, event.clientY));
   const listen = (type, handle) =>
-    stage.addEventListener(type, (event) => model.get("connecting") && handle(event));
+    stage.addEventListener(type, (event) => model.get("editing") && handle(event));
 
   listen("pointerdown", (event) => {
     pressed = event.button === 0 ? under(event) : null;

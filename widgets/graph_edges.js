@@ -4,15 +4,16 @@ import { keyOf } from "./pairs.js";
 import { shapes } from "./graph_routes.js";
 
 const MOST_LABELS = 60;
+const LETTER_WIDTH = 5.5;
 const ENDINGS = { undecided: "none", barred: "bar" };
 
 function edgeElement() {
   const parts = ["cnb-reach", "cnb-line", "cnb-end"].map((part) => svg("path", { class: part }));
-  return svg("g", { role: "button" }, svg("title"), ...parts, svg("text"));
+  return svg("g", { role: "button" }, svg("title"), ...parts, svg("rect", { rx: 4, height: 14 }), svg("text"));
 }
 
 function restyle(element, edge, route, tags) {
-  const [title, reach, line, end, text] = element.children;
+  const [title, reach, line, end, plate, text] = element.children;
   const thickness = 1.2 + 3.3 * Math.min(1, Math.max(0, edge.weight ?? 0));
   const shape = shapes(route, thickness, ENDINGS[edge.style] ?? "head", edge.twoWay ? 0.3 : 0.42);
   const [cause, effect] = [tags[edge.cause].name, tags[edge.effect].name];
@@ -29,6 +30,8 @@ function restyle(element, edge, route, tags) {
   setAttributes(line, { d: shape.line, "stroke-width": thickness.toFixed(1) });
   setAttributes(end, { d: shape.end });
   setAttributes(text, { x: shape.label.x.toFixed(1), y: shape.label.y.toFixed(1) });
+  const width = edge.label ? 6 + LETTER_WIDTH * edge.label.length : 0; // measuring would force a layout
+  setAttributes(plate, { x: (shape.label.x - width / 2).toFixed(1), y: (shape.label.y - 7).toFixed(1), width });
   text.textContent = edge.label;
 }
 
@@ -41,6 +44,8 @@ export function edgeLayer(model) {
     const picked = new Set(model.get("picked").map(keyOf));
     for (const [key, { element }] of drawn) {
       if (edges.has(key)) continue;
+      // The keyboard stays in the view, so that Ctrl+Z can bring the edge back.
+      if (element === document.activeElement) layer.closest("[tabindex]").focus({ preventScroll: true });
       element.remove();
       drawn.delete(key);
     }

@@ -78,10 +78,10 @@ export function shapes(route, thickness, ending, labelAt) {
   const size = 7 + 1.3 * thickness;
   const corners = {
     head: [tip, near(size, size / 2), near(size, -size / 2)],
-    bar: [near(1, 8), near(4, 8), near(4, -8), near(1, -8)],
+    bar: [near(5, 7), near(8, 7), near(8, -7), near(5, -7)],
   }[ending];
   return {
-    line: `M${written(start)}Q${written(control, near({ head: size - 1, bar: 3, none: 0 }[ending], 0))}`,
+    line: `M${written(start)}Q${written(control, near({ head: size - 1, bar: 7, none: 0 }[ending], 0))}`,
     end: corners ? `M${written(...corners)}Z` : "",
     label: blossom(route, labelAt),
   };

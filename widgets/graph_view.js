@@ -1,6 +1,6 @@
 // The graph view: tags as HTML buttons over edges in SVG.
 import { follow, html, svg } from "./dom.js";
-import { ARROWS, isDelete, isPress, pairFrame, togglePick } from "./pairs.js";
+import { ARROWS, isDelete, isPress, pairFrame, pressPair, removePair } from "./pairs.js";
 import { arrange, neighbour, tagButton } from "./graph_tags.js";
 import { router } from "./graph_routes.js";
 import { edgeLayer } from "./graph_edges.js";
@@ -37,25 +37,23 @@ export default {
         const next = buttons[neighbour(boxes, tag.number, event.key)] ?? tag.button;
         for (const button of buttons) button.tabIndex = button === next ? 0 : -1;
         next.focus();
-      } else if (pair && isPress(event)) togglePick(model, pair);
-      else if (pair && isDelete(event) && model.get("connecting")) {
-        frame.focus({ preventScroll: true }); // the edge is about to go, and Ctrl+Z must still be heard
-        model.send({ event: "remove", pair });
-      } else return;
+      } else if (pair && isPress(event)) pressPair(model, pair);
+      else if (pair && isDelete(event)) removePair(model, pair);
+      else return;
       event.preventDefault();
     }
 
     stage.addEventListener("keydown", onKey);
-    stage.addEventListener("click", ({ target }) => pairAt(target) && togglePick(model, pairAt(target)));
+    stage.addEventListener("click", ({ target }) => pairAt(target) && pressPair(model, pairAt(target)));
     stage.addEventListener("pointerover", ({ target }) => {
-      if (!model.get("connecting")) edges.spotlight(tagAt(target)?.number ?? null);
+      if (!model.get("editing")) edges.spotlight(tagAt(target)?.number ?? null);
     });
     stage.addEventListener("pointerleave", () => edges.spotlight(null));
     stage.append(...buttons, svg("svg", {}, edges.layer, connector(model, stage, tagAt)));
     frame.append(stage);
     el.append(frame);
 
-    follow(model, ["connecting"], () => frame.classList.toggle("cnb-connecting", model.get("connecting")));
+    follow(model, ["editing"], () => frame.classList.toggle("cnb-editing", model.get("editing")));
     follow(model, ["places", "height"], layOut);
     follow(model, ["edges", "picked", "picking"], drawEdges);
     let width = 0;

@@ -17,12 +17,19 @@ export function pairFrame(model, className) {
   return frame;
 }
 
-export function togglePick(model, pair) {
+/** A click or Enter on a pair: the editor hears of it, and other views pick or unpick it. */
+export function pressPair(model, pair) {
+  if (pair[0] === pair[1]) return;
+  if (model.get("editing")) return model.send({ event: "press", pair });
   if (model.get("picking") === "none") return;
   const picked = model.get("picked");
   const others = picked.filter((other) => keyOf(other) !== keyOf(pair));
   const kept = model.get("picking") === "many" ? others : [];
   save(model, "picked", others.length < picked.length ? kept : [...kept, pair]);
+}
+
+export function removePair(model, pair) {
+  if (model.get("editing")) model.send({ event: "remove", pair });
 }
 
 export const isPress = (event) => event.key === "Enter" || event.key === " ";

@@ -32,6 +32,7 @@ class PairView(FrontEnd):
     tags = Synced([])
     picking = Synced("one")
     picked = Synced([])
+    editing = Synced(False)
 
     def __init__(self, book: TagBook, **traits: Any) -> None:
         self.book = book
@@ -49,15 +50,20 @@ class PairView(FrontEnd):
 
     @selected.setter
     def selected(self, pairs: Iterable[Pair]) -> None:
-        self.picked = [[self._numbers[cause], self._numbers[effect]] for cause, effect in pairs]
+        self.picked = [self.numbers(*map(self.book.resolve, pair)) for pair in pairs]
 
     def on_select(self, handler: Callable[[list[Pair]], object]) -> None:
         """`handler(selected)` when the selection changes, in the browser or in Python."""
         self.observe(lambda _: handler(self.selected), "picked")
 
-    def on_pair(self, event: Literal["connect", "remove"], handler: Callable[[Tag, Tag], object]) -> None:
-        """`handler(cause, effect)` when the user joins two tags, or presses Delete on a pair."""
+    def on_pair(
+        self, event: Literal["connect", "press", "remove"], handler: Callable[[Tag, Tag], object]
+    ) -> None:
+        """`handler(cause, effect)` when, with `editing`, the user joins two tags, clicks a pair or deletes it."""
         self.on_event(event, lambda message: handler(*self._pair(message["pair"])))
+
+    def numbers(self, cause: Tag, effect: Tag) -> list[int]:
+        return [self._numbers[cause], self._numbers[effect]]
 
     def _pair(self, numbers: Sequence[int]) -> Pair:
         return self.book.names[numbers[0]], self.book.names[numbers[1]]
@@ -70,14 +76,13 @@ class GraphView(PairView):
         view.draw(Edge(a, b, weight=abs(att), label=f"{att:.2f}") for (a, b), att in now.items())
         view.on_select(lambda pairs: ...)
 
-    With `connecting=True` a drag, or two clicks, from tag to tag calls the "connect" handler of `on_pair`.
+    With `editing=True` a drag, or two clicks, from tag to tag calls the "connect" handler of `on_pair`.
     """
 
     _esm = module("graph_view.js")
     _css = read_source("graph_view.css")
     places = Synced([])
     edges = Synced([])
-    connecting = Synced(False)
     height = Synced(320)
     """The least height in pixels. The view grows to show every label whole."""
 

@@ -28,6 +28,6 @@ def lab():
 
 @pytest.fixture
 def open_notebook(lab):
-    """`notebook = open_notebook("import causalnb as cnb", "w = ...; w")`: these cells, run in a new kernel."""
+    """`notebook = open_notebook("import causalnb as cnb", "w = ...; w")` runs these cells in a new kernel."""
     with ExitStack() as opened:
         yield lambda *cells, **size: opened.enter_context(lab.notebook(*cells, **size))

@@ -24,8 +24,9 @@ CELL_ERRORS = f"""() => {CURRENT}.model.toJSON().cells
 WATCH_REDRAW = """(element) => {
   const seen = (window.redraw = { input: performance.now(), drawn: null });
   const listening = new AbortController();
+  const options = { capture: true, signal: listening.signal };
   for (const type of ["pointerup", "keydown"]) {
-    addEventListener(type, (event) => (seen.input = event.timeStamp), { capture: true, signal: listening.signal });
+    addEventListener(type, (event) => (seen.input = event.timeStamp), options);
   }
   const observer = new MutationObserver(() =>
     requestAnimationFrame(() => setTimeout(() => (seen.drawn = performance.now()))));
@@ -140,7 +141,8 @@ class Notebook:
         """Click the middle of a graph view's edge; the middle of its bounding box may be off the curve."""
         edge.locator(".cnb-end").evaluate("(element) => element.scrollIntoView({ block: 'center' })")
         middle = """(line) => {
-          const { x, y } = line.getPointAtLength(line.getTotalLength() / 2).matrixTransform(line.getScreenCTM());
+          const point = line.getPointAtLength(line.getTotalLength() / 2);
+          const { x, y } = point.matrixTransform(line.getScreenCTM());
           return [x, y];
         }"""
         self.page.mouse.click(*edge.locator(".cnb-line").evaluate(middle))
@@ -148,7 +150,7 @@ class Notebook:
     def redraw_seconds(self, act, selector=".cnb-panel", settle=0.5):
         """Seconds from the last key or mouse release of `act()` until `selector` has been drawn.
 
-        It is timed in the browser, kernel included, and ends at the last change before `settle` quiet seconds.
+        The browser times it, kernel included, up to the last change before `settle` quiet seconds.
         """
         self.page.locator(selector).last.evaluate(WATCH_REDRAW)
         act()

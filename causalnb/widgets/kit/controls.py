@@ -29,7 +29,13 @@ def section(heading: str, *parts: ipywidgets.Widget) -> ipywidgets.VBox:
 
 
 def shown(part: ipywidgets.DOMWidget, visible: bool) -> None:
-    part.layout.display = None if visible else "none"
+    """Show or hide a part. Under `display: none`, a bqplot figure would measure nothing and log errors."""
+    if visible != is_shown(part):
+        (part.remove_class if visible else part.add_class)("cnb-hidden")
+
+
+def is_shown(part: ipywidgets.DOMWidget) -> bool:
+    return "cnb-hidden" not in part._dom_classes
 
 
 def slider(

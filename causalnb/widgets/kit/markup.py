@@ -8,13 +8,17 @@ from html import escape
 
 import pandas as pd
 
-from causalnb.views.html import table_html
+from causalnb.views.html import notes_html, table_html
 
 
 def text(words: object, tone: str = "plain") -> str:
-    """A paragraph. The tones are "plain", "heading", "hint", "warning", "error" and "empty"."""
+    """A paragraph. The tones are "plain", "heading", "hint", "warning", "error", "empty" and "tooltip"."""
     role = ' role="alert"' if tone == "error" else ""
     return f'<div class="cnb-text cnb-{tone}"{role}>{escape(str(words))}</div>'
+
+
+def bullets(sentences: list[str]) -> str:
+    return f'<div class="cnb-text cnb-bullets">{notes_html(sentences)}</div>'
 
 
 def table(frame: pd.DataFrame, most_rows: int | None = 200) -> str:

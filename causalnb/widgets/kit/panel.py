@@ -1,12 +1,14 @@
 """The frame that every widget stands in."""
 
 import traceback
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from html import escape
 from typing import Any, Self
 
 import ipywidgets
+from IPython.display import display
 
 from causalnb.core.errors import DataError
 from causalnb.core.result import Result
@@ -23,6 +25,8 @@ class CodeLine(FrontEnd):
     _esm = module("code_line.js")
     _css = theme_css()
     code = Synced("")
+    hides = Synced("")
+    """The class of the static view, which is needless once this line is drawn."""
 
 
 class Panel(ipywidgets.VBox):
@@ -56,7 +60,7 @@ class Panel(ipywidgets.VBox):
         self.job = Job(self.show_error)
         self._verdict_line, self._error_line, self._empty_line = (ipywidgets.HTML() for _ in range(3))
         self._body = ipywidgets.VBox().add_class("cnb-body")
-        self._code_line = CodeLine()
+        self._code_line = CodeLine(hides=f"cnb-static-{uuid.uuid4().hex}")
         header = row(ipywidgets.HTML(markup.text(title, "title")), self.job).add_class("cnb-header")
         self._verdict_line.add_class("cnb-verdict")
         lines = [self._verdict_line, self._error_line, self._empty_line]
@@ -143,8 +147,7 @@ class Panel(ipywidgets.VBox):
         """What stands in a saved notebook, or where the widget cannot be drawn."""
         if isinstance(result := self.result, Result):
             return cell_html(result)
-        words = f"<b>{escape(self.title)}.</b> {escape(self.verdict)}"
-        return f'<p class="tex2jax_ignore mathjax_ignore">{words}</p>'
+        return f"<p><b>{escape(self.title)}.</b> {escape(self.verdict)}</p>"
 
     def close(self) -> None:
         """Stop the work and free every part. Other panels that this one is linked to stay open."""
@@ -161,4 +164,14 @@ class Panel(ipywidgets.VBox):
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         bundle = super()._repr_mimebundle_(**options)
-        return {**bundle, "text/plain": repr(self), "text/html": self.static_html()}
+        static = (
+            f'<div class="{self._code_line.hides} tex2jax_ignore mathjax_ignore">{self.static_html()}</div>'
+        )
+        return {**bundle, "text/plain": repr(self), "text/html": static}
+
+    def _ipython_display_(self) -> None:
+        """Two outputs: given one, JupyterLab says "model not found" and leaves its HTML unused."""
+        if self.comm is not None:
+            bundle = self._repr_mimebundle_()
+            static = bundle.pop("text/html")
+            display(bundle, {"text/html": static}, raw=True)

@@ -37,7 +37,7 @@ class Reducer:
             return _broken_at_gaps(self.x[rows], self.y[rows], self._gap)
         edges = np.linspace(start, end, buckets, endpoint=False)
         starts = np.unique(np.searchsorted(self.x, edges).clip(first, last - 1))
-        lows, highs = self._extremes(starts, last)
+        lows, highs = self._extremes(starts, int(last))
         # A bucket's rows may end long before the next one's begin.
         x = np.column_stack([self.x[starts], self.x[np.append(starts[1:], last) - 1]]).ravel()
         falling = np.append(lows[1:] + highs[1:] < lows[:-1] + highs[:-1], False)
