@@ -10,6 +10,8 @@ AT_REST = 0.15
 """A tag is at rest below this share of its running level."""
 WITNESS_SHARE = 0.25
 """The share of the other tags that must fall or go quiet with it."""
+SAME_STOP = 0.05
+"""Two tags show the same stop when their rests differ by less than this share."""
 SAMPLE_ROWS = 4000
 
 
@@ -20,24 +22,19 @@ def find_stops(columns: dict[Hashable, np.ndarray]) -> tuple[np.ndarray, Hashabl
     tags leave theirs. One valve that closes while the rest carry on is no stop.
     """
     rows = len(next(iter(columns.values())))
-    best: tuple[float, int] = (0, 0)
-    stops, witness = np.empty((0, 2), int), None
-    for tag, values in columns.items():
-        resting = _resting(values)
-        if resting is None:
-            continue
-        at_rest, running = _sample(np.flatnonzero(resting)), _sample(np.flatnonzero(~resting))
+    rests = {tag: resting for tag, values in columns.items() if (resting := _resting(values)) is not None}
+    stopped, witness, most_votes = np.zeros(rows, bool), None, 0
+    # A tag that rests for longer takes over only if its further rows look like a stop too.
+    for tag in sorted(rests, key=lambda tag: np.count_nonzero(rests[tag])):
+        resting = rests[tag]
+        further, running = np.flatnonzero(resting & ~stopped), _sample(np.flatnonzero(~resting))
+        at_rest = _sample(further if len(further) > SAME_STOP * resting.sum() else np.flatnonzero(resting))
         others = [_goes_down(each[at_rest], each[running]) for name, each in columns.items() if name != tag]
         votes = [vote for vote in others if vote is not None]
-        # Of two tags that show the same stop, the one that shows more of it falls first and rises last.
-        score = (sum(votes), int(np.count_nonzero(resting)))
-        if score[0] >= max(1, WITNESS_SHARE * len(votes)) and _is_better(score, best):
-            best, stops, witness = score, _with_ramps(values, resting, running), tag
-    return rows_in(stops, rows), witness
-
-
-def _is_better(score: tuple[float, int], best: tuple[float, int]) -> bool:
-    return score[0] > best[0] + 1 or (score[0] >= best[0] - 1 and score[1] > best[1])
+        if sum(votes) >= max(1, WITNESS_SHARE * len(votes), most_votes - 1):
+            most_votes = max(most_votes, sum(votes))
+            stopped, witness = rows_in(_with_ramps(columns[tag], resting, running), rows), tag
+    return stopped, witness
 
 
 def _sample(rows: np.ndarray) -> np.ndarray:
