@@ -173,3 +173,26 @@ def independent_rows(seed, rows, tags, kind="laplace"):
 def f1(found, truth, directed=True):
     found, truth = ({edge if directed else frozenset(edge) for edge in edges} for edges in (found, truth))
     return 2 * len(found & truth) / max(1, len(found) + len(truth))
+
+
+def loaded_machine(seed, rows):
+    """A machine whose lags and noises are drawn at random. Its vibration follows both load and temperature."""
+    random = np.random.default_rng(seed)
+    running, ambient = running_rows(random, rows), weather(random, rows)
+    memory, upsets = np.exp(random.uniform(np.log(5), np.log(90))), random.uniform(0.3, 1.0)
+    sensor_noise = random.choice([0, 0.02, 0.05, 0.1])
+
+    def heated(target, times):
+        return lagged(target, times * memory) + upsets * wander(random, rows, times * memory)
+
+    load = 60 + 10 * daily(rows) + 8 * wander(random, rows, random.uniform(20, 200))
+    current = running * (load + random.uniform(0, 1) * noise(random, rows))
+    front, rear = heated(ambient + 0.3 * current, 1), heated(ambient + 0.2 * current, 1.5)
+    mid = heated(0.4 * ambient + 0.6 * front, 0.5)
+    vib_x = running * (0.03 * current + 0.05 * front + 0.04 * noise(random, rows))
+    columns = {"current": current, "damper": running * (0.8 * current + 0.7 * noise(random, rows))}
+    for name, true in {"front": front, "mid": mid, "rear": rear}.items():
+        columns[name] = (true + sensor_noise * noise(random, rows)).round(1)
+    columns |= {"vib_x": vib_x, "vib_y": running * (0.6 * vib_x + 0.04 * noise(random, rows))}
+    edges = {("current", effect) for effect in ("damper", "front", "rear", "vib_x")}
+    return as_export(columns).round(2), edges | {("front", "mid"), ("front", "vib_x"), ("vib_x", "vib_y")}

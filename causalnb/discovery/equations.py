@@ -2,10 +2,13 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from causalnb.core.progress import check_stop
+from causalnb.discovery.entropy import negentropies
+from causalnb.discovery.group_fit import Edge
 from causalnb.discovery.lag_design import LagDesign
 from causalnb.discovery.regression import OWN, add_useful, drop_weak
 
@@ -26,34 +29,42 @@ class Equation:
     coefficients: np.ndarray
     term_shares: np.ndarray
     cause_shares: np.ndarray
-    cost: float
-    """Minus twice the Gaussian log-likelihood, plus a price for each term and each cause."""
+    misfit: float
+    """Minus twice the Gaussian log-likelihood."""
+    price: float
+    """What its terms and causes had to earn, in the same unit."""
 
-    @property
+    @cached_property
     def causes(self) -> set[int]:
         return set(self.design.tag[self.terms].tolist()) - {self.effect}
 
-    @property
+    @cached_property
     def causes_now(self) -> set[int]:
         return set(self.design.tag[self.terms[self.design.first[self.terms] == 0]].tolist())
 
+    @cached_property
     def residual(self) -> np.ndarray:
-        """Thinned, standardised and in float32, as the entropy kernels take it."""
-        left = self.design.residual(self.design.now[self.effect], self.terms, self.coefficients)
-        left -= left.mean()
-        return (left / (np.sqrt(left @ left / len(left)) + 1e-30)).astype(np.float32)
+        """At the checked rows, standardised and in float32, as the entropy kernels take it."""
+        return self.design.residual(self.design.now[self.effect], self.terms, self.coefficients)
 
-    def edges(self) -> list[tuple[int, int, float, int, float, float]]:
-        """EDGE records, with standardised strengths."""
-        owners, first, last = (
-            each[self.terms] for each in (self.design.tag, self.design.first, self.design.last)
-        )
-        edges = []
+    @cached_property
+    def cost(self) -> float:
+        """Misfit and price. A residual that is far from Gaussian is likelier than its variance alone says."""
+        beyond_chance = max(negentropies(self.residual[None])[0] - 3 / len(self.residual), 0)
+        return float(self.misfit + self.price - 2 * self.design.rows * beyond_chance)
+
+    @cached_property
+    def edges(self) -> dict[int, Edge]:
+        """By cause, with standardised strengths."""
+        design = self.design
+        owners, first, last = (each[self.terms].tolist() for each in (design.tag, design.first, design.last))
+        shares, edges = self.term_shares.tolist(), {}
         for cause in sorted(self.causes):
-            shares = np.where(owners == cause, self.term_shares, -1)
-            place = np.argmin(np.where(shares >= FAIR_PART * shares.max(), first, np.inf))
+            own = [place for place, owner in enumerate(owners) if owner == cause]
+            fair = FAIR_PART * max(shares[place] for place in own)
+            _, place = min((first[place], place) for place in own if shares[place] >= fair)
             strength = self.coefficients[place] / (last[place] - first[place] + 1)
-            edges.append((cause, self.effect, 1.0, first[place], strength, self.cause_shares[place]))
+            edges[cause] = Edge(cause, self.effect, 1.0, first[place], strength, self.cause_shares[place])
         return edges
 
 
@@ -70,8 +81,9 @@ def fit_equation(
     allowed = design.first > 0
     own_past = np.flatnonzero(is_own & allowed)
     allowed[design.now[list(may_act_now)]] = True
-    for tag in (effect, *barred):
-        allowed[design.tag == tag] = False
+    is_open = np.ones(len(design.now), bool)
+    is_open[[effect, *barred]] = False
+    allowed &= is_open[design.tag]
     term_floor, most = TERM_EVIDENCE / rows, min(MOST_TERMS, rows // 4)
     terms = add_useful(design.gram, target, own_past, allowed, term_floor, most)
     owners = np.where(is_own[terms], OWN, design.tag[terms])
@@ -80,5 +92,6 @@ def fit_equation(
     )
     kept = slopes != 0
     causes = owners[kept & (owners != OWN)].tolist()
-    cost = rows * (np.log(variance) + floor * len(set(causes))) + TERM_EVIDENCE * len(causes)
-    return Equation(design, effect, terms[kept], slopes[kept], term_shares[kept], cause_shares[kept], cost)
+    price = rows * floor * len(set(causes)) + TERM_EVIDENCE * len(causes)
+    shares = term_shares[kept], cause_shares[kept]
+    return Equation(design, effect, terms[kept], slopes[kept], *shares, rows * np.log(variance), price)

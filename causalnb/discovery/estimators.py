@@ -10,8 +10,8 @@ from causalnb.discovery.group_fit import (
     EDGE,
     GroupFit,
     check_residuals,
+    checked_rows,
     no_fit,
-    thinned,
     with_open_directions,
 )
 from causalnb.discovery.random_rows import edges_into, floor_for, residuals_of, standardised
@@ -66,7 +66,7 @@ def fit_estimator(
         found += edges_into(effect, causes, correlation, floor)
     edges = np.array(found, EDGE)
     residuals = fitted.residuals_.T if in_time else residuals_of(edges, signals)
-    checks = check_residuals(thinned(residuals))
+    checks = check_residuals(residuals[:, checked_rows(residuals.shape[1])])
     if in_time:
         weights = by_lag[:, edges["effect"], edges["cause"]]
         edges["lag"] = np.argmax(weights != 0, axis=0)

@@ -1,22 +1,26 @@
 """What a model finds in one group of rows, and the rules that all models share."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from causalnb.discovery.entropy import negentropies
 
-EDGE = np.dtype(
-    [
-        ("cause", np.int32),
-        ("effect", np.int32),
-        ("vote", float),  # 1, or a half for each direction of a link that the group cannot direct
-        ("lag", np.int32),
-        ("strength", float),
-        ("share", float),
-    ]
-)
+
+class Edge(NamedTuple):
+    cause: int
+    effect: int
+    vote: float
+    """1, or a half for each direction of a link that the group cannot direct."""
+    lag: int
+    strength: float
+    share: float
+
+
+EDGE = np.dtype(list(Edge.__annotations__.items()))
 CHECKED_ROWS = 8192
+_UNEVEN = np.arange(CHECKED_ROWS) + np.random.default_rng(0).random(CHECKED_ROWS)
 GAUSSIAN_PAIR = 18.5
 """Chi-squared with four degrees of freedom: two Gaussian residuals pass it once in a thousand."""
 
@@ -37,13 +41,16 @@ def no_fit() -> GroupFit:
     return GroupFit(np.empty(0, int), 0, np.empty(0, EDGE), np.empty(0), np.empty((0, 0)))
 
 
-def thinned(signals: np.ndarray) -> np.ndarray:
-    """Enough of the rows to check the assumptions. On more, any rounding would pass for non-Gaussian."""
-    return signals[..., :: -(-signals.shape[-1] // CHECKED_ROWS)]
+def checked_rows(rows: int) -> np.ndarray:
+    """Enough of the rows to check the assumptions. On more, any rounding would pass for non-Gaussian.
+
+    They are unevenly spaced, or they could fall in step with a logger's or an operator's rhythm.
+    """
+    return np.arange(rows) if rows <= CHECKED_ROWS else (_UNEVEN * (rows / CHECKED_ROWS)).astype(int)
 
 
 def check_residuals(residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`non_gaussianity` and `dependence` of thinned residuals."""
+    """`non_gaussianity` and `dependence` of residuals at the checked rows."""
     centred = np.ascontiguousarray(residuals - residuals.mean(axis=1, keepdims=True), np.float32)
     sizes = np.abs(centred)
     sizes -= sizes.mean(axis=1, keepdims=True)

@@ -1,21 +1,24 @@
 """One stretch of a time series as a regression: each tag now, against every tag's past."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from causalnb.core.kernels import kernel
 from causalnb.core.progress import check_stop
-from causalnb.discovery.group_fit import thinned
+from causalnb.discovery.entropy import dot
+from causalnb.discovery.group_fit import checked_rows
 from causalnb.discovery.stretches import Stretch
 
 SINGLE_LAGS = 4
 """Lags up to this are terms of their own. Older ones are averaged over doubling spans."""
-CHUNK_ROWS = 1024
+DRIFT_ROWS = 1000
+"""Each piece of about this many rows gets a level and a slope of its own, which take up slow drift."""
 DEAD_TIME_EVIDENCE = 4.5
 """Standard errors by which a cross-correlation must stand out to earn terms at its own lag."""
 DEAD_TIME_ROWS = 12_000
-ROWS_PER_DRIFT_TERM, MOST_DRIFT_TERMS, DAILY_HARMONICS = 400, 8, 3
+DAILY_HARMONICS = 3
 
 
 @dataclass
@@ -31,35 +34,34 @@ class LagDesign:
     gram: np.ndarray
     """The terms' covariance once drift and the daily cycle are taken out."""
     sample: np.ndarray
-    """The terms, then the trends, at a thinned set of rows."""
-    trend_slopes: np.ndarray
+    """The terms, then the daily cycle, at the checked rows and without drift."""
+    cycle_slopes: np.ndarray
 
     def residual(self, target: int, terms: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-        """What these terms and the trends leave of the target term, in the sample."""
-        trend_weights = self.trend_slopes[:, target] - self.trend_slopes[:, terms] @ coefficients
-        explained = coefficients @ self.sample[terms] + trend_weights @ self.sample[len(self.tag) :]
-        return self.sample[target] - explained
+        """What these terms and the daily cycle leave of the target term in the sample, standardised."""
+        cycle_weights = self.cycle_slopes[:, target] - self.cycle_slopes[:, terms] @ coefficients
+        every = np.concatenate([[target], terms, np.arange(len(self.tag), len(self.sample))])
+        return _standardised_sum(self.sample, every, -np.concatenate([[-1], coefficients, cycle_weights]))
 
 
 def lag_design(stretch: Stretch) -> LagDesign:
     """`stretch` is standardised and has no holes."""
     values, targets = stretch.values, stretch.targets
     tag, first, last = _terms(stretch)
-    trends, sums = _trends(len(targets), stretch.days), np.zeros((len(values), values.shape[1] + 1))
+    cycle, sums = _daily_cycle(len(targets), stretch.days), np.zeros((len(values), values.shape[1] + 1))
     np.cumsum(values, axis=1, out=sums[:, 1:])
-    size, sampled = len(tag) + len(trends), thinned(np.arange(len(targets)))
-    products, sample = np.zeros((size, size)), np.empty((size, len(sampled)))
-    every = sampled[1]
-    for start in range(0, len(targets), CHUNK_ROWS):
+    size, checked = len(tag) + len(cycle), checked_rows(len(targets))
+    products, sample = np.zeros((size, size)), np.empty((size, len(checked)))
+    pieces = max(1, round(len(targets) / max(DRIFT_ROWS, 4 * stretch.max_lag)))
+    for start, stop in pairwise(np.linspace(0, len(targets), pieces + 1).astype(int)):
         check_stop()
-        rows = targets[start : start + CHUNK_ROWS]
-        chunk = np.empty((size, len(rows)))
-        _fill_terms(chunk, values, sums, rows, tag, first, last)
-        chunk[len(tag) :] = trends[:, start : start + CHUNK_ROWS]
-        products += chunk @ chunk.T
-        sample[:, -(-start // every) : -(-(start + len(rows)) // every)] = chunk[:, -start % every :: every]
+        piece = np.empty((size, stop - start))
+        _fill_terms(piece, values, sums, targets[start:stop], tag, first, last)
+        piece[len(tag) :] = cycle[:, start:stop]
+        _take_off_drift(piece, sample, checked, start)
+        products += piece @ piece.T
     ours, theirs = slice(len(tag)), slice(len(tag), None)
-    slopes = np.linalg.pinv(products[theirs, theirs], 1e-10, hermitian=True) @ products[theirs, ours]
+    slopes = np.linalg.solve(products[theirs, theirs] + 1e-6 * np.eye(len(cycle)), products[theirs, ours])
     gram = (products[ours, ours] - products[ours, theirs] @ slopes) / len(targets)
     return LagDesign(tag, first, last, np.flatnonzero(last == 0), len(targets), gram, sample, slopes)
 
@@ -74,18 +76,13 @@ def _terms(stretch: Stretch) -> np.ndarray:
     return np.array(sorted(terms, key=lambda term: (term[0], term[1] != term[2], term[1]))).T.copy()
 
 
-def _trends(rows: int, days: np.ndarray | None) -> np.ndarray:
-    """A level, slow drift, and the daily cycle where the rows can show one."""
-    along = (
-        np.linspace(-1, 1, rows) if days is None else 2 * (days - days[0]) / (days[-1] - days[0] + 1e-12) - 1
-    )
-    degree = min(1 + rows // ROWS_PER_DRIFT_TERM, MOST_DRIFT_TERMS)
-    trends = [np.polynomial.chebyshev.chebvander(along, degree).T]
-    if days is not None and days[-1] - days[0] >= 1 and np.median(np.diff(days[:200])) <= 1 / 12:
-        turn = (2 * np.pi * (days - np.floor(days))).astype(np.float32)  # float32 sines vectorise
-        angles = turn * np.arange(1, DAILY_HARMONICS + 1, dtype=np.float32)[:, None]
-        trends += [np.sin(angles), np.cos(angles)]
-    return np.vstack(trends)
+def _daily_cycle(rows: int, days: np.ndarray | None) -> np.ndarray:
+    """Sines and cosines of the time of day, where the rows can show such a cycle."""
+    if days is None or days[-1] - days[0] < 1 or np.median(np.diff(days[:200])) > 1 / 12:
+        return np.empty((0, rows))
+    turn = (2 * np.pi * (days - np.floor(days))).astype(np.float32)  # float32 sines vectorise
+    angles = turn * np.arange(1, DAILY_HARMONICS + 1, dtype=np.float32)[:, None]
+    return np.vstack([np.sin(angles), np.cos(angles)])
 
 
 def _dead_times(stretch: Stretch) -> list[tuple[int, int]]:
@@ -145,3 +142,42 @@ def _fill_terms(
                 for row in range(len(out)):
                     out[row] = (newer[row] - older[row]) / (near - far + 1)
         start = stop
+
+
+@kernel
+def _take_off_drift(piece: np.ndarray, sample: np.ndarray, checked: np.ndarray, start: int) -> None:
+    """Subtract each term's own straight line, and copy this piece's checked rows to the sample."""
+    rows, first, last = piece.shape[1], 0, 0
+    for row in checked:
+        first += row < start
+        last += row < start + rows
+    middle = (rows - 1) / 2
+    for term in range(len(piece)):
+        values, level, slope = piece[term], 0.0, 0.0
+        for row in range(rows):
+            level += values[row]
+            slope += values[row] * (row - middle)
+        level, slope = level / rows, slope * 12 / (rows * (rows**2 - 1))
+        for row in range(rows):
+            values[row] -= level + slope * (row - middle)
+        for place in range(first, last):
+            sample[term, place] = values[checked[place] - start]
+
+
+@kernel
+def _standardised_sum(sample: np.ndarray, terms: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    rows = sample.shape[1]
+    total, out = np.zeros(rows), np.empty(rows, np.float32)
+    for place in range(len(terms)):
+        values, weight = sample[terms[place]], weights[place]
+        for row in range(rows):
+            total[row] += weight * values[row]
+    mean = 0.0
+    for row in range(rows):
+        mean += total[row] / rows
+    for row in range(rows):
+        out[row] = total[row] - mean
+    scale = np.float32(1 / np.sqrt(dot(out, out) / rows + 1e-30))
+    for row in range(rows):
+        out[row] *= scale
+    return out

@@ -8,14 +8,15 @@ from causalnb.core.kernels import kernel
 from causalnb.discovery.entropy import f32
 from causalnb.discovery.group_fit import (
     EDGE,
+    Edge,
     GroupFit,
     are_gaussian,
     chance_share,
     check_residuals,
+    checked_rows,
     enough_rows,
     no_fit,
     taking_part,
-    thinned,
     with_open_directions,
 )
 from causalnb.discovery.lasso import adaptive_lasso
@@ -109,12 +110,12 @@ def floor_for(min_effect: float | None, rows: int, tags: int) -> float:
     return max(DEFAULT_SHARE, chance_share(rows, tags)) if min_effect is None else min_effect
 
 
-def edges_into(
-    effect: int, causes: np.ndarray, correlation: np.ndarray, floor: float
-) -> list[tuple[int, int, float, int, float, float]]:
-    """The causes that explain their floor, as EDGE records with standardised strengths."""
+def edges_into(effect: int, causes: np.ndarray, correlation: np.ndarray, floor: float) -> list[Edge]:
+    """The causes that explain their floor, with standardised strengths."""
     slopes, _, shares, _ = drop_weak(correlation, effect, causes, causes, 0.0, floor)
-    return [(cause, effect, 1.0, 0, slopes[at], shares[at]) for at, cause in enumerate(causes) if slopes[at]]
+    return [
+        Edge(cause, effect, 1.0, 0, slopes[at], shares[at]) for at, cause in enumerate(causes) if slopes[at]
+    ]
 
 
 def residuals_of(edges: np.ndarray, sample: np.ndarray) -> np.ndarray:
@@ -128,7 +129,8 @@ def fit_independent(group: np.ndarray, min_effect: float | None, ordering: Order
     if (prepared := standardised(group)) is None:
         return no_fit()
     tags, signals, spreads, correlation = prepared
-    rows, sample = signals.shape[1], thinned(signals).copy()
+    rows = signals.shape[1]
+    sample = signals.take(checked_rows(rows), axis=1)
     order, floor = ordering(signals, correlation), floor_for(min_effect, rows, len(tags))
     found = []
     for place in range(1, len(order)):
