@@ -27,6 +27,8 @@ class Target:
     curve: Curve
     low: float
     high: float
+    span: float
+    """Of the commands, from closed to fully open."""
     shape: Callable[[np.ndarray], np.ndarray]
 
     @classmethod
@@ -49,9 +51,8 @@ class Target:
                 nearest if abs(nearest - end) <= SNAP * (last - first) else inward(end * unit) / unit
             )
 
-        target = cls(
-            curve, snapped(low, np.ceil), snapped(high, np.floor), ideal or (lambda command: command)
-        )
+        low, high = snapped(low, np.ceil), snapped(high, np.floor)
+        target = cls(curve, low, high, float(last - first), ideal or (lambda command: command))
         if not (np.diff(target.shape(np.linspace(target.low, target.high, 500))) > 0).all():
             raise DataError("The ideal curve must rise strictly over the range that the data cover.")
         return target
@@ -85,30 +86,32 @@ def furthest(errors: np.ndarray) -> np.ndarray:
 def new_block(present: Block, target: Target, points: int) -> Block:
     """Keep every corner outside the corrected range, and spend the other points where they help most."""
     corners = present.corners()
-    low, high = np.clip([target.low, target.high], corners[0], corners[-1])
-    if (target.demand(corners[[0, -1]]) != corners[[0, -1]]).any():
-        # This table ends inside the corrected range and clamps there, so the new one has to reach further.
-        ends = np.array([min(target.low, corners[0]), max(target.high, corners[-1])])
-        commands = np.union1d(present.commands, ends)
-        return new_block(Block(present.valves, commands, present(commands)), target, points)
-    outside = corners[(corners < low) | (corners > high)]
-    free = points - len(outside)
-    if free < 2:
+    moves = np.flatnonzero(np.diff(present(corners)).any(axis=0))
+    # While a valve stays shut or fully open there is nothing to correct, and no point to spend.
+    start, stop = corners[[moves[0], moves[-1] + 1]] if len(moves) else (np.inf, -np.inf)
+    ends = np.array([max(start, target.low), min(stop, target.high)])
+    if ends[0] >= ends[1] and len(present.commands) <= points:
+        return present
+    kept = corners if ends[0] >= ends[1] else np.r_[corners[(corners < ends[0]) | (corners > ends[1])], ends]
+    if len(kept) > points:
         raise DataError(
             f"{points} points are too few for {listing(present.valves)}: keeping the table unchanged outside "
-            f"commands {low:g} to {high:g} takes {len(outside) + 2}. Allow more points."
+            f"commands {target.low:g} to {target.high:g} takes {len(kept)}. Allow more points."
         )
-    if low == high:
-        return present
-    places = _places(present, target, low, high, free)
-    inner, demands = _nudged(present, target, places, _best_path(present, target, places, free))
-    commands, demands = (np.sort(np.r_[outside, each]) for each in (inner, demands))
-    return _rounded(Block(present.valves, commands, present(demands)), present, low, high)
+    if ends[0] >= ends[1]:
+        return Block(present.valves, corners, present(corners))
+    moved = target.command_of(kept).round(step_of(target.span))
+    commands = np.where((kept > target.low) & (kept < target.high), moved, kept)
+    free = points - len(kept) + 2
+    places = _places(present, target, commands[-2], commands[-1], free)
+    inner, demands = _nudged(present, target, places, _best_path(present, target, places, free), ends)
+    commands, first = np.unique(np.r_[commands[:-2], inner], return_index=True)
+    return _rounded(Block(present.valves, commands, present(np.r_[kept[:-2], demands][first])), present, kept)
 
 
 def _places(present: Block, target: Target, low: float, high: float, free: int) -> np.ndarray:
     """Where a breakpoint may go: wherever the exact table bends, and an even grid between."""
-    decimals = step_of(np.ptp(present.commands))
+    decimals = step_of(target.span)
     room = 0.499 * 10.0**-decimals
     # A valve's corner is offered rounded both ways: on one side the valve is exactly shut, or fully open.
     corners = target.command_of(present.corners())
@@ -142,11 +145,11 @@ def _best_path(present: Block, target: Target, places: np.ndarray, points: int) 
 
 
 def _nudged(
-    present: Block, target: Target, places: np.ndarray, commands: np.ndarray
+    present: Block, target: Target, places: np.ndarray, commands: np.ndarray, ends: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Move each inner point, in command and in demand, so that chords straddle a bend instead of cutting it."""
-    commands, demands = commands.copy(), target.demand(commands)
-    decimals, moves = step_of(np.ptp(present.commands)), np.linspace(-1, 1, 5)[[2, 1, 3, 0, 4]]
+    commands, demands = commands.copy(), np.r_[ends[0], target.demand(commands[1:-1]).clip(*ends), ends[1]]
+    decimals, moves = step_of(target.span), np.linspace(-1, 1, 5)[[2, 1, 3, 0, 4]]
     places = np.union1d(places, np.linspace(places[0], places[-1], 2 * GRID))
     for reach in 0.2 * 0.6 ** (np.arange(14 if len(commands) <= 40 else 0) // 2):
         check_stop()
@@ -177,12 +180,12 @@ def _nudged(
     return commands, demands
 
 
-def _rounded(block: Block, present: Block, low: float, high: float) -> Block:
+def _rounded(block: Block, present: Block, kept: np.ndarray) -> Block:
     """Round the new positions for typing, as far as they still rise wherever they did."""
-    inside, rises = (block.commands > low) & (block.commands < high), np.sign(np.diff(block.positions))
-    usual = step_of(np.ptp(present.positions))
+    is_new = np.array([~np.isin(new, old) for new, old in zip(block.positions, present(kept), strict=True)])
+    rises, usual = np.sign(np.diff(block.positions)), step_of(np.ptp(present.positions))
     for decimals in range(usual, usual + 6):
-        positions = np.where(inside, block.positions.round(decimals), block.positions)
+        positions = np.where(is_new, block.positions.round(decimals), block.positions)
         if (np.sign(np.diff(positions)) == rises).all():
             return Block(block.valves, block.commands, positions)
     return block

@@ -10,10 +10,10 @@ FEWEST_ROWS = 12
 STUCK_SHARE = 0.02
 
 
-def check_rows(rows: int, which: str) -> None:
-    if rows < FEWEST_ROWS:
+def check_rows(rows: int, which: str, fewest: int = FEWEST_ROWS) -> None:
+    if rows < fewest:
         raise DataError(
-            f"Too few rows for a curve: {counted(rows, 'row')} {which}, and at least {FEWEST_ROWS} are needed. "
+            f"Too few rows for a curve: {counted(rows, 'row')} {which}, and at least {fewest} are needed. "
             "Take a longer period."
         )
 
@@ -23,7 +23,7 @@ def check_command_moves(command: np.ndarray, label: str) -> None:
     away = np.count_nonzero(np.abs(command - middle) > STUCK_SHARE * abs(middle))
     if away < max(3, 0.002 * len(command)):
         raise DataError(
-            f"The command {label} is stuck at {middle:.4g}: it barely moves, so there is no curve to fit. "
+            f"The command {label!r} is stuck at {middle:.4g}: it barely moves, so there is no curve to fit. "
             "Check the valve and its controller, or take a period in which it moved."
         )
 
@@ -35,7 +35,7 @@ def check_flow_follows(command: np.ndarray, flow: np.ndarray, labels: tuple[str,
     agreement, chance = ranks.corr().to_numpy()[0, 1], 1 / np.sqrt(len(ranks))
     if agreement < -max(3 * chance, 0.1):
         raise DataError(
-            f"The flow {labels[1]} falls as the command {labels[0]} rises (rank correlation {agreement:.2f}), "
+            f"The flow {labels[1]!r} falls as the command {labels[0]!r} rises (rank correlation {agreement:.2f}), "
             "so no increasing curve fits. The valve may be reverse-acting, or a controller may be opening it "
             "because the supply fell short. Check the tags, or take a period with a steady supply."
         )
@@ -54,7 +54,7 @@ def check_shape(sketch: Sketch, labels: tuple[str, str]) -> None:
         bottom = int(drop.argmax())
         start, end = sketch.commands[[flows[:bottom].argmax(), bottom]]
         raise DataError(
-            f"The flow {labels[1]} falls by {drop.max():.3g} as the command rises from {start:.4g} to "
+            f"The flow {labels[1]!r} falls by {drop.max():.3g} as the command rises from {start:.4g} to "
             f"{end:.4g}, so no increasing curve fits. Look for a stop or another mode there, "
             "or fit the rising part with command_range=(low, high)."
         )
@@ -62,16 +62,17 @@ def check_shape(sketch: Sketch, labels: tuple[str, str]) -> None:
 
 def _no_response(labels: tuple[str, str]) -> DataError:
     return DataError(
-        f"The flow {labels[1]} does not rise with the command {labels[0]}, so there is no curve to fit. "
+        f"The flow {labels[1]!r} does not rise with the command {labels[0]!r}, so there is no curve to fit. "
         "The valve or the flow meter may be stuck, or these may not be the right tags."
     )
 
 
 def check_one_branch(sketch: Sketch, closing: np.ndarray) -> None:
     """Refuse flows that lie on two separate curves, unless opening and closing explain them."""
+    if len(sketch.group) < 800:
+        sketch = Sketch(sketch.sample, fewest=24)
     group, starts, sizes = sketch.group, sketch.starts, sketch.sizes
-    far = 0.5 * sketch.rise
-    residuals = sketch.residuals[sketch.ranked].clip(-far, far)
+    residuals = sketch.residuals[sketch.ranked]
     # Each group is cut at the widest step between its ranked residuals, clear of the outliers at both ends.
     rank = (np.arange(len(group)) - starts[group] + 0.5) / sizes[group]
     steps = np.where((rank > 0.1) & (rank < 0.9), np.diff(residuals, prepend=residuals[0]), -1)
@@ -86,9 +87,11 @@ def check_one_branch(sketch: Sketch, closing: np.ndarray) -> None:
     width = np.maximum(*(at(*side, 0.8) - at(*side, 0.2) for side in ((starts, cuts), (cuts, ends))))
     down = np.r_[0, np.cumsum(closing[sketch.sample.rows[sketch.ranked]])]
     by_direction = (down[ends] - down[cuts]) / (ends - cuts) - (down[cuts] - down[starts]) / (cuts - starts)
-    split = (apart > 2.5 * width) & (steps[cuts] > 0.25 * apart) & (apart > 0.02 * sketch.rise)
+    # Small groups fall into two lumps by chance, so they have to show more.
+    split = apart > (2.2 + 30 / sizes[large]) * width
+    split &= (steps[cuts] > 0.25 * apart) & (apart > 0.02 * sketch.rise)
     split &= np.minimum(cuts - starts, ends - cuts) >= 3
-    if split.sum() >= max(4, 0.12 * len(split)) and np.median(by_direction[split]) < 0.5:
+    if split.sum() >= max(3, 0.12 * len(split)) and np.median(by_direction[split]) < 0.5:
         commands = sketch.commands[large][split]
         raise DataError(
             f"The flows lie on two separate curves, about {np.median(apart[split]):.3g} apart, at commands from "

@@ -77,7 +77,7 @@ class _Cleaning:
         sums, by_direction = self._add_up(
             sketch, sketch.sample.command[0], sketch.sample.command[-1], high - low
         )
-        checks.check_rows(sums.rows, "remain after cleaning")
+        checks.check_rows(sums.rows, "remain after cleaning", checks.FEWEST_ROWS * 2 // 3)
         counts = {name: int(np.count_nonzero(self.reason == code)) for code, name in enumerate(REASONS)}
         aside = [f"{count:,} {name}" for name, count in counts.items() if count and name != "kept"]
         self.notes.append(f"Kept {counted(sums.rows, 'row')}. Set aside: {', '.join(aside) or 'none'}.")
@@ -197,7 +197,7 @@ class _Cleaning:
             ends.append(passes.add_up(*columns, frame, fences, cells[fold]))
         support = (min(end[0] for end in ends), max(end[1] for end in ends))
         origin, scale = tuple(frame[::2].tolist()), tuple(frame[1::2].tolist())
-        sums = Sums(cells[:, 0] + cells[:, 1], origin, scale, support, sketch.noise)
+        sums = Sums(cells[:, 0] + cells[:, 1], origin, scale, support, sketch.noise, sketch.rounding)
         return sums, replace(sums, folds=cells.sum(axis=0))
 
 

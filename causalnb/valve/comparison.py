@@ -5,6 +5,7 @@ import pandas as pd
 
 from causalnb.core.errors import DataError, check_number
 from causalnb.valve.curve import Curve
+from causalnb.valve.passes import KEPT
 from causalnb.valve.sums import ROWS, Sums
 
 FEWEST_ROWS = 5
@@ -23,6 +24,21 @@ def opening_against_closing(curve: Curve, by_direction: Sums | None, zones: int)
     opening, closing = curve(middles) + residuals
     columns = {"command": middles, "opening": opening, "closing": closing, "difference": closing - opening}
     return pd.DataFrame({**columns, "rows opening": rows[0].astype(int), "rows closing": rows[1].astype(int)})
+
+
+def drift(curve: Curve, sample: pd.DataFrame) -> float:
+    """The RMS of the residuals' lasting part: what rows at a like command share with rows well after them."""
+    kept = sample[sample.reason == KEPT]
+    command = kept.command.to_numpy()
+    if len(command) < 200:
+        return 0.0
+    zone = np.searchsorted(np.linspace(*curve.support, 9)[1:-1], command)
+    residuals = (kept.flow.to_numpy() - curve(command))[np.argsort(zone, kind="stable")]
+    residuals -= np.repeat(
+        np.bincount(np.sort(zone), residuals) / np.bincount(zone).clip(1), np.bincount(zone)
+    )
+    lag = len(command) // 200
+    return float(np.sqrt(max(0, np.mean(residuals[lag:] * residuals[:-lag]))))
 
 
 def period_against_period(before: Curve, after: Curve, points: int) -> pd.DataFrame:

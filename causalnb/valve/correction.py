@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from causalnb.core.errors import DataError, check_choice, check_number
+from causalnb.core.errors import DataError, check_choice, check_number, listing
 from causalnb.core.files import PathLike, writing
 from causalnb.core.result import Result
 from causalnb.valve.breakpoints import Target, furthest, new_block
@@ -46,6 +46,14 @@ class Correction(Result):
         return float((self.flow.after - self.flow.ideal).abs().max())
 
     @property
+    def options(self) -> dict[str, Any]:
+        """The arguments of `ValveFit.correct` that give this table again."""
+        options = dict(self.settings)
+        if options["ideal"] is not None:
+            options["ideal"] = Curve(*np.array(options["ideal"]))
+        return {name: value for name, value in options.items() if (name, value) != ("droop", 5.0)}
+
+    @property
     def linearity(self) -> pd.DataFrame:
         """The departure from the ideal flow and the range of the local droop, before and after."""
         departures = self.flow[["before", "after"]].sub(self.flow.ideal, axis=0).abs()
@@ -79,9 +87,11 @@ class Correction(Result):
     def verdict(self) -> str:
         before = (self.flow.before - self.flow.ideal).abs().max()
         low, high = self.flow.index[[0, -1]]
+        gaps = [f"{start:.4g} to {end:.4g}" for start, end in self.fit.curve.gaps]
+        guessed = f" It rests on no data from {listing(gaps, 4)}." if gaps else ""
         return (
             f"With {self.settings['points']} points, the largest departure from the ideal flow is expected to go "
-            f"from {before:.3g} to {self.error:.2g}. Outside commands {low:g} to {high:g} nothing changes."
+            f"from {before:.3g} to {self.error:.2g}. Outside commands {low:g} to {high:g} nothing changes.{guessed}"
         )
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -154,7 +164,7 @@ def correct(
             f"With only {points} points the new tables could leave the flow up to {after:.3g} from the ideal, "
             f"against {before:.3g} with the present ones. Allow more points."
         )
-    notes = list(fit.notes)
+    notes, grid = list(fit.notes), np.linspace(target.low, target.high, 101)
     if management is not None:
         notes.append(
             "The flow after is an estimate: it takes every valve to be as far off as the furthest one."
@@ -167,6 +177,7 @@ def correct(
         settings={
             "points": int(points),
             "droop": float(droop),
+            "ideal": None if ideal is None else (grid.tolist(), target.flow(grid).tolist()),
             "span": span and pair("span", span),
             "management": None if management is None else table_of(present, shared).to_dict("list"),
         },

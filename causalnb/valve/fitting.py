@@ -1,23 +1,24 @@
 """`fit_valve_curve`: clean the rows, search the segment count, and fit the curve."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from inspect import signature
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from causalnb.core.errors import DataError, check_choice, check_number, counted
+from causalnb.core.errors import DataError, check_choice, check_number, counted, unknown
 from causalnb.core.progress import tracked
 from causalnb.historian.table import Data, Tag
 from causalnb.historian.usable import USABLE, Running, usable_rows
-from causalnb.valve.cleaning import Cleaned, Rules, clean
-from causalnb.valve.problem import Problem, pair
+from causalnb.valve.cleaning import Rules, clean
+from causalnb.valve.problem import MOST_SEGMENTS, Problem, pair
 from causalnb.valve.result import ValveFit, solver_for
-from causalnb.valve.search import Search, Trial
-from causalnb.valve.signals import Tags, read_signals
+from causalnb.valve.search import Search
+from causalnb.valve.signals import Signals, Tags, read_signals
 
-MOST_SEGMENTS = 40
+ROWS_PER_SEGMENT = 5
 
 
 def fit_valve_curve(
@@ -47,7 +48,6 @@ def fit_valve_curve(
     budget: int | None = None,
     trunk: str | Sequence[int] | None = None,
     seed: int = 0,
-    on_trial: Callable[[Cleaned, Trial], None] | None = None,
 ) -> ValveFit:
     """Fit flow against command as straight segments that join, rise and can be inverted.
 
@@ -71,36 +71,54 @@ def fit_valve_curve(
         tolerance: Curves this close, RMS, are equally good. By default 0.01% of the flow's range.
         budget: The most trials.
         trunk: Hidden layers for the network solver: their widths, or "paper" for 128-256-256-32.
-        on_trial: Called with the cleaned data and each trial as it ends.
     """
-    given = {name: value for name, value in locals().items() if name not in ("data", "on_trial")}
-    settings = {name: _plain(value) for name, value in given.items()}
-    counts = _counts(segments)
-    _check_options(given)
-    solve = solver_for(settings)
-    signals = read_signals(data, Tags(**{name: given[name] for name in Tags.__dataclass_fields__}))
-    rules = Rules(
-        stopped=_stopped(data, running, len(signals.command)),
-        steady=steady,
-        whisker=whisker,
-        command_range=None if command_range is None else pair("command_range", command_range),
-        allow_mixed=mode == "mixed",
-        seed=seed,
-    )
-    cleaned = clean(signals, rules)
-    problem = Problem.of(cleaned.sums, slope_bounds, fixed)
-    search = Search(
-        problem=problem,
-        solver=solve,
-        counts=_affordable(counts, problem, cleaned.notes),
-        budget=budget or MOST_SEGMENTS,
-        threshold=threshold,
-        tolerance=tolerance,
-    )
-    for trial in tracked(search, "Trying segment counts"):
-        if on_trial:
-            on_trial(cleaned, trial)
-    return ValveFit.of(cleaned, search.trials, search.chosen(), settings)
+    fitting = Fitting(**locals())
+    for _ in tracked(fitting.search, "Trying segment counts"):
+        pass
+    return fitting.result()
+
+
+DEFAULTS = {
+    name: None if each.default is each.empty else each.default
+    for name, each in signature(fit_valve_curve).parameters.items()
+    if name != "data"
+}
+
+
+class Fitting:
+    """`fit_valve_curve` in steps: making one cleans the rows, and iterating over `search` runs the trials."""
+
+    def __init__(self, data: Data, **options: Any) -> None:
+        given = with_defaults(options)
+        self.settings = {name: _plain(value) for name, value in given.items()}
+        counts, solver = _counts(given["segments"]), solver_for(self.settings)
+        signals = signals_of(data, given)
+        rules = Rules(
+            stopped=_stopped(data, given["running"], len(signals.command)),
+            steady=given["steady"],
+            whisker=given["whisker"],
+            command_range=given["command_range"],
+            allow_mixed=given["mode"] == "mixed",
+            seed=given["seed"],
+        )
+        self.cleaned = clean(signals, rules)
+        problem = Problem.of(self.cleaned.sums, given["slope_bounds"], given["fixed"])
+        self.search = Search(
+            problem=problem,
+            solver=solver,
+            counts=_affordable(counts, problem, self.cleaned.notes),
+            budget=given["budget"] or MOST_SEGMENTS,
+            threshold=given["threshold"],
+            tolerance=given["tolerance"],
+        )
+
+    def result(self) -> ValveFit:
+        """The fit that the trials so far point to."""
+        return ValveFit.of(self.cleaned, list(self.search.trials), self.search.chosen(), self.settings)
+
+
+def signals_of(data: Data, given: dict[str, Any]) -> Signals:
+    return read_signals(data, Tags(**{name: given[name] for name in Tags.__dataclass_fields__}))
 
 
 def _counts(segments: Any) -> range:
@@ -116,7 +134,13 @@ def _counts(segments: Any) -> range:
     return range(ends[0], ends[1] + 1)
 
 
-def _check_options(given: dict[str, Any]) -> None:
+def with_defaults(options: dict[str, Any]) -> dict[str, Any]:
+    """Every option of `fit_valve_curve`, checked as far as it can be without the data."""
+    for name in options.keys() - DEFAULTS.keys():
+        raise unknown("option", name, DEFAULTS)
+    given = {**DEFAULTS, **options}
+    if given["command_range"] is not None:
+        given["command_range"] = pair("command_range", given["command_range"])
     check_choice("solver", given["solver"], ("exact", "network"))
     if given["trunk"] is not None and given["solver"] != "network":
         raise DataError('trunk belongs to the network solver. Pass solver="network" with it.')
@@ -127,6 +151,7 @@ def _check_options(given: dict[str, Any]) -> None:
     for option in ("threshold", "tolerance"):
         if given[option] is not None:
             check_number(option, given[option], 0, np.inf)
+    return given
 
 
 def _stopped(data: Data, running: Running, rows: int) -> np.ndarray | None:
@@ -142,6 +167,7 @@ def _affordable(counts: range, problem: Problem, notes: list[str]) -> range:
             f"Too few rows or distinct commands for {counts[0]} segments: these {rows} can carry at most {most}. "
             "Ask for fewer, or take a longer period."
         )
+    most = max(counts[0], min(most, problem.sums.rows // ROWS_PER_SEGMENT + len(problem.fixed)))
     if counts[-1] > most:
         notes.append(
             f"The search went up to {counted(most, 'segment')}, the most that these {rows} can carry."
@@ -151,7 +177,7 @@ def _affordable(counts: range, problem: Problem, notes: list[str]) -> range:
 
 def _plain(value: Any) -> Any:
     """A setting as it can be saved and written in a line of code."""
-    if isinstance(value, np.ndarray | pd.Series) and value.dtype.kind == "b" or callable(value):
+    if (isinstance(value, np.ndarray | pd.Series) and value.dtype.kind == "b") or callable(value):
         return "(given row by row)"
     if isinstance(value, np.ndarray | np.generic | pd.Index | pd.Series):
         return value.tolist()

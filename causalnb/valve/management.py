@@ -41,11 +41,9 @@ class Block:
             share = (level - positions[after - 1]) / np.maximum(np.diff(positions), 1e-200)[after - 1]
             return commands[after - 1] + share.clip(0, 1) * np.diff(commands)[after - 1]
 
-        if not slack:
-            return near
-        return np.minimum(
-            np.maximum(near, crossing(position - slack, "left")), crossing(position + slack, "right")
-        )
+        least = np.where(position - slack <= positions[0], -np.inf, crossing(position - slack, "left"))
+        most = np.where(position + slack >= positions[-1], np.inf, crossing(position + slack, "right"))
+        return np.minimum(np.maximum(near, least), most)
 
 
 def blocks_of(management: Any) -> tuple[list[Block], bool]:

@@ -11,7 +11,7 @@ from causalnb.valve.sums import Sums
 
 SLOPE_BOUNDS = (0.01, 10.0)
 """The default bounds, as multiples of the mean slope."""
-ROWS_PER_SEGMENT = 3
+MOST_SEGMENTS = 40
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,8 @@ class Problem:
     @property
     def most_segments(self) -> int:
         """More than this would have too few rows, or too few distinct commands, to stand on."""
-        by_data = min(self.sums.training.rows // ROWS_PER_SEGMENT, len(self.sums.visited) - 1)
-        return max(1, by_data) + len(self.fixed)
+        by_data = min((self.sums.rows - 1) // 2, len(self.sums.visited) - 1)
+        return min(max(1, by_data) + len(self.fixed), MOST_SEGMENTS)
 
     def x_of(self, commands: Any) -> np.ndarray:
         return (np.asarray(commands, float) - self.sums.origin[0]) / self.sums.scale[0]

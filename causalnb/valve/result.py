@@ -86,7 +86,7 @@ class ValveFit(Result):
     def with_segments(self, segments: int) -> "ValveFit":
         """The fit with another count. The rows are not read again."""
         problem = self._problem
-        check_number("segments", segments, 1, min(problem.most_segments, 40), whole=True)
+        check_number("segments", segments, 1, problem.most_segments, whole=True)
         curve = solver_for(self.settings)(problem.training, segments)
         return self._with(trial_of(curve, problem.sums, "given"))
 
@@ -146,7 +146,7 @@ class ValveFit(Result):
         )
         return (
             f"{counted(self.segments, 'segment')}{mode}, with a validation RMSE of {self.rmse:.3g}. {shape} "
-            f"The data cover commands from {low:.4g} to {high:.4g}{self._gaps()}."
+            f"The data cover commands from {low:.4g} to {high:.4g}{self._gaps()}.{self._drift()}"
         )
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -175,6 +175,15 @@ class ValveFit(Result):
     def _gaps(self) -> str:
         gaps = [f"{start:.4g} to {end:.4g}" for start, end in self.curve.gaps]
         return f", except {listing(gaps, 4)}" if gaps else ""
+
+    def _drift(self) -> str:
+        drift = comparison.drift(self.curve, self.cleaned.sample)
+        if drift < max(0.005 * np.ptp(self.curve(self.curve.support)), 0.5 * self.rmse):
+            return ""
+        return (
+            f" The curve is not the same throughout: between periods it shifts by about ±{drift:.2g}. "
+            "If valve modes are mixed, or the valves were serviced, fit each apart."
+        )
 
     def _remarks(self, problem: Problem) -> list[str]:
         remarks, threshold = [], self.settings["threshold"]

@@ -14,7 +14,9 @@ from causalnb.valve.sums import ROWS, Sums
 
 GUIDED_TRIALS = 8
 KAPPA = 1.96
-STANDARD_ERRORS = 2.0
+STANDARD_ERRORS = 2.5
+PRICE_OF_A_KNOT = 10
+"""In variances of the noise. A knot that is fitted to pure noise gains about 4."""
 TOLERANCE = 1e-4
 """By default, curves that differ by less than this share of the flow's range, RMS, are equally good."""
 
@@ -65,11 +67,17 @@ class Search:
                 trial.surrogate = _surrogate(self.trials, self.counts, self.problem.sums)
             yield trial
 
+    @property
+    def finished(self) -> bool:
+        return len(self.trials) >= self.budget or self._next() is None
+
     def chosen(self) -> Trial:
         """The fewest segments that meet the threshold, or else that are not measurably worse than the best."""
         best = min(self.trials, key=lambda trial: trial.rmse)
-        good = self._within_threshold() or [each for each in self.trials if not self._is_worse(each, best)]
-        return min(good, key=lambda trial: trial.segments)
+        by_count = sorted(self._within_threshold() or self.trials, key=lambda trial: trial.segments)
+        if self._within_threshold():
+            return by_count[0]
+        return next((each for each in by_count if not self._is_worse(each, best)), best)
 
     def _within_threshold(self) -> list[Trial]:
         return [each for each in self.trials if self.threshold is not None and each.rmse <= self.threshold]
@@ -91,16 +99,41 @@ class Search:
         return ((worse + choice) // 2, "below the best") if choice - worse > 1 else None
 
     def _is_worse(self, trial: Trial, best: Trial) -> bool:
-        """A paired test on the validation rows. Its error comes from folds of time, or rows if that is larger."""
-        sums = self.problem.sums
-        apart = best.curve(sums.commands) - trial.curve(sums.commands)
-        by_rows = best.rmse**2 * (apart**2 @ sums.validation.total[:, ROWS])
-        by_folds = (
-            np.var(sums.residuals(best.curve) @ apart) * len(sums.folds) * sums.validation.rows / sums.rows
+        """Whether the best trial beats this one on the validation rows, by a paired test.
+
+        Those rows can miss a bend, so any larger count may also beat it on all rows, at a stiff price a knot.
+        """
+        sums, least = self.problem.sums, self._tolerance(best) ** 2
+        apart, variance = _difference(trial.curve, best.curve, sums, best.rmse)
+        error = (
+            2 * np.sqrt(variance * (apart**2 @ sums.validation.total[:, ROWS])) / max(sums.validation.rows, 1)
         )
-        error = 2 * np.sqrt(max(by_rows, by_folds)) / max(sums.validation.rows, 1)
-        tolerance = TOLERANCE * sums.scale[1] if self.tolerance is None else self.tolerance
-        return bool(trial.rmse**2 - best.rmse**2 > max(STANDARD_ERRORS * error, tolerance**2))
+        if trial.rmse**2 - best.rmse**2 > max(STANDARD_ERRORS * error, least):
+            return True
+        for other in (each for each in self.trials if each.segments > trial.segments):
+            gain = sums.rmse(trial.curve) ** 2 - sums.rmse(other.curve) ** 2
+            price = PRICE_OF_A_KNOT * (1 + other.segments - trial.segments) / sums.rows
+            if gain > least and gain > price * _difference(trial.curve, other.curve, sums, best.rmse)[1]:
+                return True
+        return False
+
+    def _tolerance(self, best: Trial) -> float:
+        sums = self.problem.sums
+        if self.tolerance is not None:
+            return self.tolerance
+        # A flow that is rounded more coarsely than it scatters climbs in stairs, which are not the valve's.
+        stairs = sums.rounding / 4 if best.rmse < 0.4 * sums.rounding else 0
+        return max(TOLERANCE * sums.scale[1], stairs)
+
+
+def _difference(curve: Curve, better: Curve, sums: Sums, rmse: float) -> tuple[np.ndarray, float]:
+    """How two curves differ in each bin, and the variance per row of the noise that could make them.
+
+    The folds of time show a larger variance than the rows do when neighbouring rows are near copies.
+    """
+    apart = better(sums.commands) - curve(sums.commands)
+    by_folds = np.var(sums.residuals(better) @ apart) * len(sums.folds)
+    return apart, max(rmse**2, by_folds / max(apart**2 @ sums.total[:, ROWS], 1e-300))
 
 
 def _surrogate(trials: list[Trial], counts: range, sums: Sums) -> pd.DataFrame:

@@ -133,6 +133,13 @@ def read_signals(data: Data, tags: Tags) -> Signals:
     return signals
 
 
+def mode_values(data: Data, tag: Tag) -> list[Any]:
+    """The values that a mode tag rests on, the commonest first."""
+    data, words = _with_coded_mode(data, tag)
+    codes = pd.Series(glimpse(as_table(data, [tag]).column(tag))).value_counts().index[:MOST_MODES]
+    return [words[int(code)] if words else int(code) if code.is_integer() else code for code in codes]
+
+
 def _with_coded_mode(data: Data, tag: Tag | None) -> tuple[Data, list[Any]]:
     """A mode tag may hold words. They become their places in the returned list."""
     frame = data.data if isinstance(data, History) else data

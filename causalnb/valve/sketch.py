@@ -1,6 +1,7 @@
 """A robust sketch of the curve from group medians. Outliers are judged against it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -49,9 +50,9 @@ def sample_of(command: np.ndarray, flow: np.ndarray, reason: np.ndarray, low: fl
 class Sketch:
     """Neighbouring cells are merged into groups; the sketch joins the groups' medians."""
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: Sample, fewest: int | None = None) -> None:
         self.sample = sample
-        self.group = _groups(sample.cell, fewest=int(np.clip(len(sample.rows) // 30, 5, 16)))
+        self.group = _groups(sample.cell, fewest or int(np.clip(len(sample.rows) // 30, 5, 16)))
         self.sizes = np.bincount(self.group)
         self.starts = np.cumsum(self.sizes) - self.sizes
         self.shares = np.bincount(self.group, sample.weight) / sample.weight.sum()
@@ -73,6 +74,13 @@ class Sketch:
     @property
     def noise(self) -> float:
         return self.usual_spread / IQR_PER_SIGMA
+
+    @cached_property
+    def rounding(self) -> float:
+        """The step in which the flow was recorded, if its values repeat enough to show one."""
+        levels = np.unique(self.sample.flow)
+        step = np.median(np.diff(levels)) if 1 < len(levels) < len(self.group) / 4 else 0.0
+        return float(step) if step <= 0.05 * self.rise else 0.0
 
     def __call__(self, command: np.ndarray) -> np.ndarray:
         x, y = self.commands, self.flows
@@ -112,9 +120,7 @@ class Sketch:
     def reach(self, command: np.ndarray, whisker: float) -> np.ndarray:
         """How far the box plot's fences lie from the sketch, with an allowance for its own error."""
         spreads = np.maximum(running_median(self.spreads, 5), np.where(self.sizes >= 32, self.spreads, 0))
-        levels = np.unique(self.sample.flow)
-        rounding = np.diff(levels).min(initial=np.inf) if 1 < len(levels) < len(self.group) / 4 else 0
-        least = max(0.003 * self.rise, 1.5 * min(rounding, 0.03 * self.rise))
+        least = max(0.003 * self.rise, 1.5 * self.rounding)
         reach = np.maximum((0.5 + whisker) * np.maximum(spreads, self.usual_spread), least)
         x, y = self.commands, self.flows
         if len(x) > 2:

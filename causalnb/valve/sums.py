@@ -28,6 +28,8 @@ class Sums(Storable):
     support: tuple[float, float]
     noise: float
     """A robust estimate of the flow's scatter, as a standard deviation in its own unit."""
+    rounding: float
+    """The step in which the flow was recorded, or 0."""
 
     @cached_property
     def total(self) -> np.ndarray:
@@ -75,6 +77,14 @@ class Sums(Storable):
         rows, x, y, xx, xy, yy = self.total.T
         squares = yy - 2 * (level * y + slope * xy) + level**2 * rows + 2 * level * slope * x + slope**2 * xx
         return squares.clip(0) * self.scale[1] ** 2
+
+    def residual_profile(self, curve: Curve, zones: int = 128) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For pictures: the command, mean residual and standard deviation in each zone that has rows."""
+        rows = self.total[:, ROWS]
+        parts = np.array([rows, rows * self.commands, self.residuals(curve).sum(axis=0), self.squares(curve)])
+        parts = parts.reshape(4, zones, -1).sum(axis=2)
+        command, mean, square = parts[1:, parts[0] > 0] / parts[0, parts[0] > 0]
+        return command, mean, np.sqrt((square - mean**2).clip(0))
 
     def rmse(self, curve: Curve) -> float:
         return float(np.sqrt(self.squares(curve).sum() / max(self.rows, 1)))
