@@ -50,17 +50,22 @@ class ModelComparison(Result):
 
     @property
     def best(self) -> Discovery:
-        return self.results[self.table.index[0]]
+        """The most confident model among those that suit the rows."""
+        return self.results[self.table["suits_the_rows"].idxmax()]
 
     @property
     def verdict(self) -> str:
-        confidence = self.table["confidence"]
-        leaders = confidence.index[confidence > confidence.max() - 0.005]
-        if len(leaders) == 1:
-            return f"{leaders[0]} agrees best with the expert, at a confidence of {confidence.max():.2f}."
+        confidence, best = self.table["confidence"], self.table["suits_the_rows"].idxmax()
+        leaders = list(confidence.index[confidence > confidence.max() - 0.005])
+        agree = "agrees best" if len(leaders) == 1 else "agree equally well"
+        verdict = f"{listing(leaders)} {agree} with the expert, at a confidence of {confidence.max():.2f}."
+        if best not in leaders:
+            return (
+                f"{verdict} But the rows form a time series, on which a model for independent rows adds false "
+                f"edges that the expert's statements do not count. Use {best} ({confidence[best]:.2f})."
+            )
         return (
-            f"{listing(leaders)} agree equally well with the expert, at a confidence of {confidence.max():.2f}. "
-            "More statements would tell them apart."
+            verdict if len(leaders) == 1 else f"{verdict} Use {best}; more statements would tell them apart."
         )
 
     def tables(self) -> dict[str, pd.DataFrame]:

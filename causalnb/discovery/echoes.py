@@ -1,10 +1,13 @@
-"""Weak edges that only echo stronger ones.
+"""Weak edges that only echo stronger ones, or that rest on a few upsets.
 
 A sensor's noise or an unmeasured ambient temperature leaves part of a tag's state hidden. Its neighbours
 then hint at that state, so each seems to drive it a little, however many rows there are.
 """
 
-from causalnb.discovery.group_fit import Edge
+import numpy as np
+
+from causalnb.discovery.equations import Equation
+from causalnb.discovery.group_fit import Edge, chance_share
 from causalnb.discovery.system import System
 
 STRONGEST_ECHO = 0.05
@@ -14,17 +17,25 @@ LONGEST_PATH = 3
 
 
 def drop_echoes(system: System, effect: int) -> None:
-    """Refit without each echo, weakest first, since the causes that only sharpened it then go too."""
+    """Refit without each echo or fluke, weakest first, since the causes that only sharpened it then go too."""
     while True:
         equation = system.equations[effect]
         weak = [edge for edge in equation.edges.values() if edge.share < STRONGEST_ECHO]
         for edge in sorted(weak, key=lambda edge: edge.share):
-            system.equations[effect] = system.refit(equation, equation.causes - {edge.cause})
-            if _is_echo(system, edge):
+            system.equations[effect] = without = system.refit(equation, equation.causes - {edge.cause})
+            if _is_echo(system, edge) or _is_fluke(system, edge, equation, without):
                 break
             system.equations[effect] = equation
         else:
             return
+
+
+def _is_fluke(system: System, edge: Edge, equation: Equation, without: Equation) -> bool:
+    """Whether the edge rests on a few upsets in which everything moved (White's robust standard error)."""
+    left = equation.residual.astype(float)
+    explained = without.residual - left * (left @ without.residual) / len(left)
+    inflation = np.mean((left * explained) ** 2) / (np.mean(explained**2) + 1e-30)
+    return bool(edge.share < inflation * chance_share(system.design.rows, len(system.tags)))
 
 
 def _is_echo(system: System, edge: Edge) -> bool:

@@ -121,5 +121,7 @@ def _absences(fits: list[GroupFit], votes: Votes, plan: Plan) -> list[str]:
         notes.append(f"Tags that sat groups out, being constant or missing in them: {listing(absent)}.")
     drawn = len(votes.took_part) * plan.group_size
     if lost := drawn - sum(fit.rows for fit in fits):
-        notes.append(f"{lost:,} of the groups' {drawn:,} rows were left out for a missing value or a spike.")
+        notes.append(
+            f"{lost:,} of the groups' {drawn:,} rows were left out for a missing value, a spike or a flat line."
+        )
     return notes

@@ -83,21 +83,17 @@ def enough_rows(tags: int) -> int:
     return max(20, tags + 10)
 
 
-def taking_part(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The tags (rows of `values`) that can be fitted together, and the samples in which all have a value.
+def taking_part(present: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
+    """The tags (rows of `present`) to fit together, and the samples in which all of them have a value.
 
-    A tag that is constant or mostly missing sits out. So do the most patchy, until enough samples are whole.
+    The most patchy tags sit out, so that `least` samples stay whole.
     """
-    present = ~np.isnan(values)
-    counts = present.sum(axis=1)
-    moving = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
-    tags = [tag for tag in np.argsort(-counts, kind="stable") if moving[tag]]
-    whole, kept = np.ones(values.shape[1], bool), []
-    for tag in tags:
+    whole, kept = np.ones(present.shape[1], bool), []
+    for tag in np.argsort(-np.count_nonzero(present, axis=1), kind="stable"):
         both = whole & present[tag]
-        left = np.count_nonzero(both)
-        is_cheap = left >= 0.98 * np.count_nonzero(whole) or left >= max(300, 10 * len(kept))
-        if left >= enough_rows(len(kept) + 1) and (is_cheap or left >= values.shape[1] / 3):
+        if np.count_nonzero(both) >= max(
+            min(least, 0.98 * np.count_nonzero(whole)), enough_rows(len(kept) + 1)
+        ):
             whole = both
             kept.append(tag)
     return np.array(sorted(kept), int), whole

@@ -101,7 +101,9 @@ def standardised(group: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray,
         spreads = _standardise(signals)
         if (spreads > 0).all():
             return tags, signals, spreads, _correlation(signals)
-        kept, whole = taking_part(signals)
+        varies = np.fmax.reduce(signals, axis=1) > np.fmin.reduce(signals, axis=1)
+        least = min(signals.shape[1] / 3, max(300, 10 * len(tags)))
+        kept, whole = taking_part(~np.isnan(signals) & varies[:, None], least)
         tags, signals = tags[kept], np.ascontiguousarray(signals[kept].compress(whole, axis=1))
     return None
 

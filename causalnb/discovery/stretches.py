@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from causalnb.discovery.group_fit import enough_rows
-from causalnb.historian.runs import rows_in
+from causalnb.discovery.group_fit import enough_rows, taking_part
+from causalnb.historian.runs import flat_line, rows_in, runs_of
 
 DEFAULT_MAX_LAG = 64
 FEWEST_MOVES = 3
+LONG_FLAT_LINE = 200
+"""A pinned actuator or a stuck sensor says nothing about its links."""
 LONGEST_HELD = 3
 """A hole of up to this many rows is filled with the last value, to serve as the past."""
 SPIKE = 6.0
@@ -41,22 +43,17 @@ class Stretch:
     def standardised(self) -> "tuple[np.ndarray, np.ndarray, Stretch] | None":
         """The tags that take part, their spreads, and their stretch, standardised and free of holes."""
         values, chosen = self.values.copy(), np.ones(len(self.targets), bool)
-        moves = np.array([_remove_spikes(signal) for signal in values])
-        is_hole = np.isnan(values)
-        tags = np.flatnonzero(
-            (moves >= FEWEST_MOVES) & (np.count_nonzero(is_hole, axis=1) < is_hole.shape[1] / 2)
-        )
-        if len(tags) < 2:
-            return None
+        tags = np.flatnonzero([_blank_untrusted(signal) >= FEWEST_MOVES for signal in values])
         if len(tags) < len(values):
-            values, is_hole = values[tags], is_hole[tags]
-        if is_hole.any():
-            values, chosen = _without_holes(values, is_hole, self.targets)
-        if np.count_nonzero(chosen) < enough_rows(0):
+            values = values[tags]
+        if np.isnan(values).any():
+            kept, values, chosen = _without_holes(values, self.targets)
+            tags = tags[kept]
+        if len(tags) < 2 or np.count_nonzero(chosen) < enough_rows(0):
             return None
         values -= values.mean(axis=1, keepdims=True)
         spreads = np.sqrt(np.einsum("ij,ij->i", values, values) / values.shape[1])
-        values /= spreads[:, None]
+        values /= np.maximum(spreads, 1e-300)[:, None]
         days = None if self.days is None else self.days[chosen]
         return tags, spreads, Stretch(values, self.targets[chosen], days, self.max_lag)
 
@@ -81,11 +78,14 @@ def stretch_groups(
         )
 
 
-def _remove_spikes(signal: np.ndarray) -> int:
-    """Make single wild samples holes, in place. Returns how often the tag moves."""
+def _blank_untrusted(signal: np.ndarray) -> int:
+    """Make holes, in place, of single wild samples and of long flat lines. Returns how often the tag moves."""
     steps = np.diff(signal)
     sizes = np.abs(steps)
     sample = sizes[:: len(sizes) // 1000 + 1]
+    if (sample == 0).sum() * len(sizes) >= LONG_FLAT_LINE / 2 * len(sample):
+        flat = runs_of(flat_line(signal))
+        signal[rows_in(flat[flat[:, 1] - flat[:, 0] >= LONG_FLAT_LINE], len(signal))] = np.nan
     sample = np.sort(sample[sample > 0])
     if len(sample) >= 20:
         large = np.flatnonzero(sizes[:-1] > SPIKE * sample[int(0.95 * len(sample))])
@@ -93,22 +93,21 @@ def _remove_spikes(signal: np.ndarray) -> int:
     return int(np.count_nonzero(sizes > 0))
 
 
-def _without_holes(
-    values: np.ndarray, is_hole: np.ndarray, targets: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Hold the last value through holes, and choose targets as far from any hole as the data afford."""
-    places = np.arange(values.shape[1])
+def _without_holes(values: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The tags that can stay, their values held through holes, and which targets lie clear of the holes."""
+    places, is_hole = np.arange(values.shape[1]), np.isnan(values)
     last_good = np.maximum.accumulate(np.where(is_hole, -1, places), axis=1)
-    first_good = np.argmin(is_hole, axis=1)[:, None]
-    filled = np.take_along_axis(values, np.maximum(last_good, first_good), axis=1)
+    is_known = (places - last_good <= LONGEST_HELD) & (is_hole.mean(axis=1, keepdims=True) < 0.5)
+    kept, whole = taking_part(is_known, len(places) / 2)
+    first_good = np.argmin(is_hole[kept], axis=1, keepdims=True)
+    filled = np.take_along_axis(values[kept], np.maximum(last_good[kept], first_good), axis=1)
 
     def rows_since(happened: np.ndarray) -> np.ndarray:
         return (places - np.maximum.accumulate(np.where(happened, places, -len(places))))[targets]
 
-    since_hole = rows_since(is_hole.any(axis=0))
-    clear = rows_since((places - last_good > LONGEST_HELD).any(axis=0)) > 4 * LONGEST_HELD
-    for distance in (4, 2, 1, 0):
+    since_hole, clear = rows_since(is_hole[kept].any(axis=0)), rows_since(~whole) > 4 * LONGEST_HELD
+    for distance in (4, 2, 1, 0):  # as far from any hole as the data afford
         chosen = clear & (since_hole > distance)
-        if np.count_nonzero(chosen) >= len(targets) / (2 if distance > 1 else 5):
-            return filled, chosen
-    return filled, clear
+        if np.count_nonzero(chosen) >= np.count_nonzero(clear) / (2 if distance > 1 else 5):
+            return kept, filled, chosen
+    return kept, filled, clear

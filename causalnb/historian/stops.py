@@ -28,12 +28,14 @@ def find_stops(columns: dict[Hashable, np.ndarray]) -> tuple[np.ndarray, Hashabl
     for tag in sorted(rests, key=lambda tag: np.count_nonzero(rests[tag])):
         resting = rests[tag]
         further, running = np.flatnonzero(resting & ~stopped), _sample(np.flatnonzero(~resting))
-        at_rest = _sample(further if len(further) > SAME_STOP * resting.sum() else np.flatnonzero(resting))
+        shows_more = len(further) > SAME_STOP * np.count_nonzero(resting)
+        at_rest = _sample(further if shows_more else np.flatnonzero(resting))
         others = [_goes_down(each[at_rest], each[running]) for name, each in columns.items() if name != tag]
         votes = [vote for vote in others if vote is not None]
         if sum(votes) >= max(1, WITNESS_SHARE * len(votes), most_votes - 1):
             most_votes = max(most_votes, sum(votes))
-            stopped, witness = rows_in(_with_ramps(columns[tag], resting, running), rows), tag
+            stopped = rows_in(_with_ramps(columns[tag], resting, running), rows)
+            witness = tag if shows_more else witness
     return stopped, witness
 
 
@@ -56,6 +58,8 @@ def _resting(values: np.ndarray) -> np.ndarray | None:
     count = np.count_nonzero(resting)
     if count < 3 or np.count_nonzero(values <= 2 * limit) > 1.3 * count:
         return None
+    if np.ptp(np.quantile(values[_sample(np.flatnonzero(resting))], [0.25, 0.75])) > 0.15 * limit:
+        return None  # a tag that wanders near zero is not at rest
     runs_by_chance = count * (1 - count / len(values))
     return resting if len(runs_of(resting)) < 0.35 * runs_by_chance else None
 
