@@ -1,5 +1,7 @@
 """Simulated flow curves of known shape, for the valve's tests and benchmarks."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +9,7 @@ from causalnb import Curve
 
 
 def random_curve(segments: int, seed: int, low: float = 40, high: float = 100) -> Curve:
-    """Slopes from 0.2 to 2.5, neighbours at least 0.5 apart, and no segment under a quarter of the mean width."""
+    """Slopes from 0.2 to 2.5, neighbours at least 0.5 apart, widths at least a quarter of the mean."""
     rng = np.random.default_rng([segments, seed])
     slopes = [rng.uniform(0.2, 2.5)]
     while len(slopes) < segments:
@@ -31,6 +33,6 @@ def rows_on(
     return pd.DataFrame({"command": command, "flow": flow}, index=index)
 
 
-def rms_error(fitted, truth: Curve) -> float:
+def rms_error(fitted: Callable[[np.ndarray], np.ndarray], truth: Curve) -> float:
     commands = np.linspace(*truth.support, 2001)
     return float(np.sqrt(np.mean((fitted(commands) - truth(commands)) ** 2)))

@@ -99,7 +99,7 @@ def turbine(
     Args:
         rows: Six months are 3,150,000.
         mode: "single", "sequential", or "both" for spells of each.
-        management: New tables by mode, each as `ValveFit.correction` gives it or {valve: (commands, positions)}.
+        management: New tables by mode, from `ValveFit.correction` or as {valve: (commands, positions)}.
         noise: The scatter of the equivalent flow, in points.
         outliers: The share of rows with a spoilt pressure reading.
         wear: The share of its area that the third valve's nozzles have lost to deposits.

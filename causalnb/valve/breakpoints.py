@@ -41,8 +41,8 @@ class Target:
         low, high = max(curve.support[0], first), min(curve.support[1], last)
         if high - low < 0.02 * (last - first):
             raise DataError(
-                f"The tables run from command {first:g} to {last:g}, but the data from {curve.support[0]:.4g} to "
-                f"{curve.support[1]:.4g}. Check that both are in the same unit."
+                f"The tables run from command {first:g} to {last:g}, but the data from "
+                f"{curve.support[0]:.4g} to {curve.support[1]:.4g}. Check that both are in the same unit."
             )
 
         def snapped(end: float, inward: Callable[[float], float]) -> float:
@@ -147,7 +147,7 @@ def _best_path(present: Block, target: Target, places: np.ndarray, points: int) 
 def _nudged(
     present: Block, target: Target, places: np.ndarray, commands: np.ndarray, ends: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Move each inner point, in command and in demand, so that chords straddle a bend instead of cutting it."""
+    """Move each inner point, in command and in demand, so that chords straddle a bend, not cut it."""
     commands, demands = commands.copy(), np.r_[ends[0], target.demand(commands[1:-1]).clip(*ends), ends[1]]
     decimals, moves = step_of(target.span), np.linspace(-1, 1, 5)[[2, 1, 3, 0, 4]]
     places = np.union1d(places, np.linspace(places[0], places[-1], 2 * GRID))

@@ -35,9 +35,10 @@ def check_flow_follows(command: np.ndarray, flow: np.ndarray, labels: tuple[str,
     agreement, chance = ranks.corr().to_numpy()[0, 1], 1 / np.sqrt(len(ranks))
     if agreement < -max(3 * chance, 0.1):
         raise DataError(
-            f"The flow {labels[1]!r} falls as the command {labels[0]!r} rises (rank correlation {agreement:.2f}), "
-            "so no increasing curve fits. The valve may be reverse-acting, or a controller may be opening it "
-            "because the supply fell short. Check the tags, or take a period with a steady supply."
+            f"The flow {labels[1]!r} falls as the command {labels[0]!r} rises (rank correlation "
+            f"{agreement:.2f}), so no increasing curve fits. The valve may be reverse-acting, or a "
+            "controller may be opening it because the supply fell short. Check the tags, or take a period "
+            "with a steady supply."
         )
     if not agreement > 2 * chance:
         raise _no_response(labels)
@@ -52,7 +53,7 @@ def check_shape(sketch: Sketch, labels: tuple[str, str]) -> None:
     fallen = drop > max(4 * sketch.noise, 0.1 * sketch.rise)
     if sketch.shares[fallen].sum() > 0.03:
         bottom = int(drop.argmax())
-        start, end = sketch.commands[[flows[:bottom].argmax(), bottom]]
+        start, end = sketch.commands[[int(flows[:bottom].argmax()), bottom]]
         raise DataError(
             f"The flow {labels[1]!r} falls by {drop.max():.3g} as the command rises from {start:.4g} to "
             f"{end:.4g}, so no increasing curve fits. Look for a stop or another mode there, "
@@ -94,8 +95,8 @@ def check_one_branch(sketch: Sketch, closing: np.ndarray) -> None:
     if split.sum() >= max(3, 0.12 * len(split)) and np.median(by_direction[split]) < 0.5:
         commands = sketch.commands[large][split]
         raise DataError(
-            f"The flows lie on two separate curves, about {np.median(apart[split]):.3g} apart, at commands from "
-            f"{commands[0]:.4g} to {commands[-1]:.4g}. The rows may mix valve modes (single and sequential), or "
-            "the periods before and after an overhaul. Name the mode with mode_tag=... or positions=[...], "
-            'or take one period. To fit one curve through both anyway, pass mode="mixed".'
+            f"The flows lie on two separate curves, about {np.median(apart[split]):.3g} apart, at commands "
+            f"from {commands[0]:.4g} to {commands[-1]:.4g}. The rows may mix valve modes (single and "
+            "sequential), or the periods before and after an overhaul. Name the mode with mode_tag=... or "
+            'positions=[...], or take one period. To fit one curve through both anyway, pass mode="mixed".'
         )

@@ -140,14 +140,15 @@ class _Cleaning:
         )
         if left < min(rows, least) or not self._still_moves(motion.unsteady):
             self.notes.append(
-                f"The steady-running filter was skipped: too few rows or loads would remain ({left:,} of {rows:,})."
+                "The steady-running filter was skipped: too few rows or loads would remain "
+                f"({left:,} of {rows:,})."
             )
         else:
             self._mark(motion.unsteady, passes.UNSTEADY)
             self.notes.append(f"A row is unsteady if {motion.rule}.")
 
     def _still_moves(self, unsteady: np.ndarray) -> bool:
-        """Whether the steady rows visit enough loads. A command that only rests at its ends shows no shape."""
+        """Whether the steady rows visit enough loads. Rests at the two ends alone show no shape."""
         kept = glimpse(self.reason) == KEPT
         zones = np.floor(self.glimpses[0] / (0.02 * self.full_scale))
         before, after = (len(pd.unique(zones[rows])) for rows in (kept, kept & ~glimpse(unsteady)))
@@ -193,8 +194,8 @@ class _Cleaning:
         cells, ends = np.zeros((FOLDS, 2, BINS, 6)), []
         for rows, fold in _time_blocks(self.reason, self.rules.seed):
             check_stop()
-            columns = (each[rows] for each in (self.command, self.flow, self.reason, self.closing))
-            ends.append(passes.add_up(*columns, frame, fences, cells[fold]))
+            command, flow, reason = self.command[rows], self.flow[rows], self.reason[rows]
+            ends.append(passes.add_up(command, flow, reason, self.closing[rows], frame, fences, cells[fold]))
         support = (min(end[0] for end in ends), max(end[1] for end in ends))
         origin, scale = tuple(frame[::2].tolist()), tuple(frame[1::2].tolist())
         sums = Sums(cells[:, 0] + cells[:, 1], origin, scale, support, sketch.noise, sketch.rounding)

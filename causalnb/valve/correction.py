@@ -70,7 +70,7 @@ class Correction(Result):
 
     @property
     def droop(self) -> pd.DataFrame:
-        """Per segment of the curve: the gain against the chord, and the local droop, which is setting / gain."""
+        """Per segment of the curve: the gain against the chord, and the local droop, setting / gain."""
         command = self.flow.index.to_numpy()
         edges = np.unique(np.clip(self.fit.curve.knots, command[0], command[-1]))
         table = pd.DataFrame({"from": edges[:-1], "to": edges[1:]})
@@ -90,8 +90,9 @@ class Correction(Result):
         gaps = [f"{start:.4g} to {end:.4g}" for start, end in self.fit.curve.gaps]
         guessed = f" It rests on no data from {listing(gaps, 4)}." if gaps else ""
         return (
-            f"With {self.settings['points']} points, the largest departure from the ideal flow is expected to go "
-            f"from {before:.3g} to {self.error:.2g}. Outside commands {low:g} to {high:g} nothing changes.{guessed}"
+            f"With {self.settings['points']} points, the largest departure from the ideal flow goes from "
+            f"{before:.3g} to {self.error:.2g}, by the fitted curve. "
+            f"Outside commands {low:g} to {high:g} nothing changes.{guessed}"
         )
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -161,8 +162,8 @@ def correct(
     before, after = (np.abs(flow[when] - wanted).max() for when in ("before", "after"))
     if management is not None and after > before + 0.002 * np.ptp(wanted):
         raise DataError(
-            f"With only {points} points the new tables could leave the flow up to {after:.3g} from the ideal, "
-            f"against {before:.3g} with the present ones. Allow more points."
+            f"With only {points} points the new tables could leave the flow up to {after:.3g} from the "
+            f"ideal, against {before:.3g} with the present ones. Allow more points."
         )
     notes, grid = list(fit.notes), np.linspace(target.low, target.high, 101)
     if management is not None:

@@ -122,7 +122,7 @@ def signals_of(data: Data, given: dict[str, Any]) -> Signals:
 
 
 def _counts(segments: Any) -> range:
-    ends = [segments] * 2 if isinstance(segments, Integral) else segments
+    ends: Any = [segments] * 2 if isinstance(segments, Integral) else segments
     if isinstance(ends, range) and ends.step == 1:
         ends = [ends.start, ends.stop - 1]
     if np.shape(ends) != (2,):
@@ -164,8 +164,8 @@ def _affordable(counts: range, problem: Problem, notes: list[str]) -> range:
     most, rows = problem.most_segments, counted(problem.sums.rows, "row")
     if counts[0] > most:
         raise DataError(
-            f"Too few rows or distinct commands for {counts[0]} segments: these {rows} can carry at most {most}. "
-            "Ask for fewer, or take a longer period."
+            f"Too few rows or distinct commands for {counts[0]} segments: these {rows} can carry at "
+            f"most {most}. Ask for fewer, or take a longer period."
         )
     most = max(counts[0], min(most, problem.sums.rows // ROWS_PER_SEGMENT + len(problem.fixed)))
     if counts[-1] > most:

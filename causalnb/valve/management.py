@@ -82,7 +82,7 @@ def table_of(blocks: list[Block], shared: bool) -> pd.DataFrame:
 
 
 def _by_command(frame: pd.DataFrame) -> pd.DataFrame:
-    """The command is the column of that name; or the index, unless that only numbers the rows; or comes first."""
+    """The command is the column of that name, or an index that is more than row numbers, or comes first."""
     if "command" in frame.columns:
         return frame.set_index("command")
     index = frame.index

@@ -53,8 +53,8 @@ class ValveFit(Result):
             curve = solver_for(settings)(problem, chosen.segments, chosen.curve)
         if not problem.meets_fixed_points(curve):
             raise DataError(
-                f"A curve of {counted(curve.segments, 'segment')} within the slope bounds cannot pass through "
-                "every fixed point. Allow more segments, or fix fewer points."
+                f"A curve of {counted(curve.segments, 'segment')} within the slope bounds cannot pass "
+                "through every fixed point. Allow more segments, or fix fewer points."
             )
         curve = with_intervals(curve, cleaned.sums)
         fit = cls(curve=curve, rmse=chosen.rmse, steps=steps, cleaned=cleaned, settings=settings)
@@ -70,7 +70,7 @@ class ValveFit(Result):
         """A row per trial: its errors, why it was tried, and what the surrogate had expected of it."""
         rows = []
         for before, trial in zip([None, *self.steps], self.steps, strict=False):
-            state = before and before.surrogate
+            state = before.surrogate if before else None
             belief = [np.nan] * 4 if state is None else state.loc[trial.segments].tolist()
             rows.append([trial.segments, trial.rmse, trial.training_rmse, trial.why, *belief])
         belief = ["surrogate_mean", "surrogate_low", "surrogate_high", "acquisition"]

@@ -26,7 +26,8 @@ def stop_rule(command: np.ndarray, flow: np.ndarray) -> tuple[float, float]:
     no_flow = NO_FLOW * np.quantile(flow, 0.99)
     if no_flow <= 0 or np.quantile(flow, 0.05) < -no_flow:
         return np.inf, -np.inf
-    zone = np.searchsorted(np.linspace(*np.quantile(command, [0.005, 0.995]), 33)[1:-1], command)
+    low, high = np.quantile(command, [0.005, 0.995])
+    zone = np.searchsorted(np.linspace(low, high, 33)[1:-1], command)
     flowing = flow > 2 * no_flow
     rows, flowing_rows = np.bincount(zone, minlength=32), np.bincount(zone[flowing], minlength=32)
     is_open = (flowing_rows >= 0.2 * rows) & (flowing_rows >= max(3, 0.01 * flowing.sum()))
@@ -74,9 +75,9 @@ def motion_of(command: np.ndarray, clock: pd.DatetimeIndex, full_scale: float, s
     if rows == 1:
         np.fmin(low[:-1], lows[1:], out=low[:-1])
         np.fmax(high[:-1], highs[1:], out=high[:-1])
-    unsteady, closing = (np.repeat(each, size)[: len(command)] for each in (high - low > tolerance, closing))
+    unsteady, down = (np.repeat(each, size)[: len(command)] for each in (high - low > tolerance, closing))
     seconds = max(window, period).total_seconds()
-    return Motion(unsteady, closing, f"the command moved by more than {tolerance:.3g} within {seconds:g} s")
+    return Motion(unsteady, down, f"the command moved by more than {tolerance:.3g} within {seconds:g} s")
 
 
 def _steady_rule(steady: Any, full_scale: float) -> tuple[pd.Timedelta, float]:
@@ -89,7 +90,7 @@ def _steady_rule(steady: Any, full_scale: float) -> tuple[pd.Timedelta, float]:
             raise ValueError
     except (TypeError, ValueError) as error:
         raise DataError(
-            f'steady must be True, False, or a time and a change of command, like ("2min", 2), not {steady!r}.'
+            f'steady must be True, False, or a time and a change of command like ("2min", 2), not {steady!r}.'
         ) from error
     check_number("The change of command in steady", tolerance, 0, np.inf)
     return window, float(tolerance)

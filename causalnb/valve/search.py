@@ -72,7 +72,7 @@ class Search:
         return len(self.trials) >= self.budget or self._next() is None
 
     def chosen(self) -> Trial:
-        """The fewest segments that meet the threshold, or else that are not measurably worse than the best."""
+        """The fewest segments that meet the threshold, or else are not measurably worse than the best."""
         best = min(self.trials, key=lambda trial: trial.rmse)
         by_count = sorted(self._within_threshold() or self.trials, key=lambda trial: trial.segments)
         if self._within_threshold():

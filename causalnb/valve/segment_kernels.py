@@ -90,7 +90,7 @@ def fit_flows(terms: Terms, knots: np.ndarray, work: np.ndarray) -> float:
 
 @kernel
 def place_knots(terms: Terms, places: np.ndarray, previous: np.ndarray) -> None:
-    """Dynamic programming: `previous[count, end]` is the knot before `end` on the best path of `count` segments.
+    """Dynamic programming: `previous[count, end]` comes before `end` on the best `count` segments.
 
     A path's cost is a parabola in its last flow, which keeps the curve continuous.
     Each state keeps the parabola with the lowest minimum.

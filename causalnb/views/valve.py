@@ -55,7 +55,7 @@ def densities(sample: pd.DataFrame, ranges: np.ndarray) -> Iterator[tuple[str, A
         x, y = (
             np.bincount(cells[chosen], each[chosen], 1)[occupied] / rows[occupied] for each in (command, flow)
         )
-        yield name, x, y, 0.3 + 0.7 * np.log(rows[occupied]) / np.log(max(rows.max(), 8))
+        yield name, x, y, 0.4 + 0.6 * np.log(rows[occupied]) / np.log(max(rows.max(), 8))
 
 
 def unvisited(curve: Curve, low: float, high: float) -> list[tuple[float, float]]:
@@ -68,7 +68,9 @@ def unvisited(curve: Curve, low: float, high: float) -> list[tuple[float, float]
 def plot_fit(fit: ValveFit) -> Figure:
     searched = len(fit.steps) > 1
     figure = new_figure(10 if searched else 7, 5.4)
-    mosaic = [["curve", "search"], ["residuals", "acquisition"]] if searched else [["curve"], ["residuals"]]
+    mosaic: Any = (
+        [["curve", "search"], ["residuals", "acquisition"]] if searched else [["curve"], ["residuals"]]
+    )
     axes = figure.subplot_mosaic(mosaic, height_ratios=[2.6, 1], width_ratios=[3, 2] if searched else None)
     _draw_curve(axes["curve"], fit)
     command, mean, spread = fit.cleaned.sums.residual_profile(fit.curve)
@@ -105,7 +107,7 @@ def _draw_search(axes: Any, below: Any, trials: list[Trial], chosen: int) -> Non
     axes.plot(
         [each.segments for each in trials], [each.rmse for each in trials], "o", color=ORANGE, label="tried"
     )
-    axes.axvline(chosen, color=GREEN, linestyle="--", label=f"chosen: {chosen}")
+    axes.axvline(chosen, ymax=0.7, color=GREEN, linestyle="--", label=f"chosen: {chosen}")
     axes.set(ylabel="Validation RMSE", title="Search for the segment count")
     if all(each.rmse > 0 for each in trials) and state["mean"].max() > 8 * state["mean"].min():
         axes.set_yscale("log")

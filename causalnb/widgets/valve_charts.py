@@ -12,6 +12,7 @@ from causalnb.valve.sums import Sums
 from causalnb.views.palette import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY
 from causalnb.views.valve import REASON_COLOURS, densities, plot_ranges
 from causalnb.widgets.kit.charts import Chart, set_data
+from causalnb.widgets.kit.controls import shown
 
 TALL, SHORT = 300, 150
 NOTHING = np.empty(0)
@@ -26,7 +27,7 @@ def _set_band(band: bqplot.Lines, x: np.ndarray, low: np.ndarray, high: np.ndarr
 
 
 class CurveCharts(ipywidgets.VBox):
-    """The rows as a density with what was set aside, a curve whose knots can be dragged, and its residuals."""
+    """The rows as a density with what was set aside, a curve with knots to drag, and its residuals."""
 
     def __init__(self) -> None:
         self.chart = Chart("", "Flow", TALL)
@@ -102,13 +103,14 @@ class SearchCharts(ipywidgets.VBox):
                 "Best so far": (GREEN, "dashed"),
             }
         )
-        self.below.set_legend({"Acquisition: the lowest untried count is next": PURPLE})
+        self.below.set_legend({"Acquisition: the search tries where it is lowest": PURPLE})
         super().__init__([self.chart, self.below])
         self.add_class("cnb-valve-search")
 
     def show(self, trials: list[Trial], current: tuple[int, float] | None = None) -> None:
         """The state after the last of these trials. `current` is the (count, RMSE) of the curve on show."""
         counts, errors = np.array([[each.segments, each.rmse] for each in trials]).reshape(-1, 2).T
+        shown(self, bool(trials))
         set_data(self._tried, counts, errors)
         set_data(self._current, *np.array([current] if current else []).reshape(-1, 2).T)
         state = trials[-1].surrogate if trials else None

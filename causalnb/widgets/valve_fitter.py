@@ -16,12 +16,12 @@ from causalnb.valve.fitting import Fitting, signals_of, with_defaults
 from causalnb.valve.result import ValveFit
 from causalnb.valve.search import Trial
 from causalnb.valve.signals import glimpse
-from causalnb.widgets.kit.controls import columns, row, slider
+from causalnb.widgets.kit.controls import columns
 from causalnb.widgets.kit.panel import Panel
-from causalnb.widgets.kit.source import call, literal, name_of
+from causalnb.widgets.kit.source import call, name_of
 from causalnb.widgets.valve_charts import CurveCharts, SearchCharts
+from causalnb.widgets.valve_controls import SearchControls, TagPicker, tag_book
 from causalnb.widgets.valve_table import CorrectedTable
-from causalnb.widgets.valve_tags import TagPicker, tag_book
 
 
 class ValveFitter(Panel):
@@ -53,7 +53,7 @@ class ValveFitter(Panel):
         check_number("pace", pace, 0, 60)
         check_number("points", points, 2, 200, whole=True)
         with_defaults(options)
-        self._source, self._pace, self._quiet = source, pace, False
+        self._source, self._pace = source, pace
         self._picker = None
         if not isinstance(source, ValveFit):
             self._picker = TagPicker(source, tag_book(source), options, self.guarded(self._prepare))
@@ -94,10 +94,7 @@ class ValveFitter(Panel):
             if self._found and not self._fitting.search.finished:
                 options["segments"] = self._found.segments
             fit = call("cnb.fit_valve_curve", self._name, **options)
-        tables = {name: value for name, value in self._correcting.items() if value is not None}
-        given = [f"{name}={name_of(value, '') or _source_of(name, value)}" for name, value in tables.items()]
-        correction = call("fit.correction", *given, points=self._table.points.value)
-        return f"fit = {fit}{self._edit}\n{correction}".removeprefix("fit = fit\n")
+        return f"fit = {fit}{self._edit}\n{self._table.code(self._correcting)}".removeprefix("fit = fit\n")
 
     def run(self, trials: int | None = None) -> None:
         """Run the search to its end, or for some more trials. It works in the background: see `wait`."""
@@ -116,30 +113,18 @@ class ValveFitter(Panel):
         self._change(lambda fit: fit.with_knots(knots), f".with_knots({knots})")
 
     def _build(self, points: int) -> None:
-        self._run = self.button("Run", self.run, primary=True, icon="play")
-        self._step = self.button("Step", lambda: self.run(1), icon="step-forward", tooltip="One more trial")
-        self._again = self.button("Replay", self.replay, icon="repeat")
-        self._trial = slider("Trial", 1, 1, 1, 1, "Look back at a trial")
-        self._segments = slider("Segments", 1, 1, 20, 1, "Take another count")
-        self._segments.continuous_update = False
-        self._curves, self._searches, self._table = (
-            CurveCharts(),
-            SearchCharts(),
-            CorrectedTable(self, points),
-        )
-        self.watch(self._trial, lambda: self._quiet or self._show_trial(self._trial.value))
-        self.watch(self._segments, lambda: self._quiet or self.choose(self._segments.value))
-        self.watch(self._table.points, lambda: self._change(None, self._edit))
+        actions: dict[str, Any] = {"Run": self.run, "Step": lambda: self.run(1)} if self._picker else {}
+        actions |= {"Replay": self.replay, "Result": self._show_result}
+        self._controls = SearchControls(self, {**actions, "Trial": self._show_trial, "Segments": self.choose})
+        self._curves, self._searches = CurveCharts(), SearchCharts()
+        self._table = CorrectedTable(self, points)
+        self.watch(self._table.points, lambda: self._change(None, ""))
         self._curves.knots.on_drag_end(self.guarded(self._on_drag))
-        buttons = [self._run, self._step] if self._picker else []
-        self._pickers = [self._picker] if self._picker else []
-        controls = row(*buttons, self._again, self._trial, self._segments)
-        self._parts = [
-            *self._pickers,
-            controls,
-            columns(self._curves, self._searches, widths=[3, 2]),
-            self._table,
-        ]
+        self._verdict_line.layout.min_height = (
+            "2.9em"  # the controls stay put as the verdict's length changes
+        )
+        pictures = columns(self._curves, self._searches, widths=[3, 2])
+        self._parts = [*filter(None, [self._picker]), self._controls, pictures, self._table]
 
     def _prepare(self) -> None:
         """The tags have changed: drop the old fit, and clean the rows."""
@@ -227,23 +212,21 @@ class ValveFitter(Panel):
 
     def _change(self, edit: Callable[[ValveFit], ValveFit] | None, code: str) -> None:
         """Edit the fit that the search found, or with None only make the table again."""
-        found, present = self._found, self._fit
-        if found is None or present is None:
-            raise DataError("There is no curve to change yet. Press Run first.")
 
         def work() -> None:
+            if self._found is None or self._fit is None:
+                raise DataError("There is no curve to change yet. Press Run first.")
             try:
-                fit = edit(found) if edit else present
-            except DataError:
-                self._show_result()
-                raise
-            self._edit = code
-            self._adopt(fit)
+                if edit:
+                    self._fit, self._edit = edit(self._found), code
+            finally:
+                self._adopt(self._fit)
 
         self.job.run(work, label="Fitting", interrupt=False)
 
     def _adopt(self, fit: ValveFit) -> None:
         self._fit = fit
+        self._table.correction = None
         self._show_result()
         try:
             self._table.show(fit.correct(points=self._table.points.value, **self._correcting))
@@ -274,19 +257,5 @@ class ValveFitter(Panel):
         )
 
     def _enable(self, trial: int = 1) -> None:
-        self._run.disabled = self._step.disabled = self._fitting is None
-        self._again.disabled = self._trial.disabled = len(self.trials) < 2
-        self._segments.disabled = self._fit is None
-        self._quiet = True
-        self._trial.max = max(1, len(self.trials))
-        self._trial.value = trial
-        if self._fit:
-            self._segments.max = max(20, self._fit.segments)
-            self._segments.value = self._fit.segments
-        self._quiet = False
-
-
-def _source_of(name: str, value: Any) -> str:
-    """Plain values are written out. Anything else is called by the option's name, for the user to fill in."""
-    parts = value.values() if isinstance(value, dict) else [value]
-    return literal(value) if all(isinstance(part, list | tuple | float) for part in parts) else name
+        segments = self._fit.segments if self._fit else None
+        self._controls.show(self._fitting is not None, trial, len(self.trials), segments)

@@ -1,4 +1,4 @@
-"""The controls with which a ValveFitter's tags and valve mode are picked."""
+"""A ValveFitter's controls: the tags and the valve mode, and the search's buttons."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +9,8 @@ import pandas as pd
 from causalnb.historian.history import History
 from causalnb.historian.table import Data, TagBook, as_table
 from causalnb.valve.signals import mode_values
-from causalnb.widgets.kit.controls import choice, dropdown, row, shown
+from causalnb.widgets.kit.controls import choice, dropdown, row, shown, slider
+from causalnb.widgets.kit.panel import Panel
 
 PRESSURE_OPTIONS = (
     "main_pressure",
@@ -44,7 +45,9 @@ class TagPicker(ipywidgets.VBox):
 
         def picker(label: str, option: str, nothing: str = "Choose…", **more: Any) -> ipywidgets.Dropdown:
             value = None if given.get(option) is None else book.resolve(given[option])
-            return dropdown(label, {nothing: None, **more, **tags}, value)
+            control = dropdown(label, {nothing: None, **more, **tags})
+            control.index = [None, *more.values(), *tags.values()].index(value)  # a value of None shows blank
+            return control
 
         self.command, self.flow = picker("Command", "command"), picker("Flow", "flow")
         self.source = choice({"Flow tag": False, "Pressures": True}, given.get("main_pressure") is not None)
@@ -53,7 +56,7 @@ class TagPicker(ipywidgets.VBox):
             ipywidgets.FloatText(value, description="rated", layout={"width": "130px"})
             for value in given.get("rated") or (0, 0)
         ]
-        self.mode_from = picker("Mode from", "mode_tag", "One mode only", **{"Valve positions": POSITIONS})
+        self.mode_from = picker("Mode from", "mode_tag", "No tag", **{"Valve positions": POSITIONS})
         chosen = [book.resolve(tag) for tag in given.get("positions") or ()]
         self.positions = ipywidgets.SelectMultiple(
             options=list(tags.items()), value=chosen, description="Valves"
@@ -113,7 +116,7 @@ class TagPicker(ipywidgets.VBox):
     def _offer_modes(self, wanted: Any) -> None:
         source = self.mode_from.value
         if source is None:
-            modes = {"Check that they are one": None}
+            modes: dict[str, Any] = {"Must be one": None}
         elif source is POSITIONS:
             modes = {"The commonest": None, "Single": "single", "Sequential": "sequential"}
         else:
@@ -133,3 +136,41 @@ class TagPicker(ipywidgets.VBox):
         shown(self.flow, not self.source.value)
         shown(self._pressures, self.source.value)
         shown(self.positions, self.mode_from.value is POSITIONS)
+
+
+class SearchControls(ipywidgets.HBox):
+    """Buttons by name, a slider over the trials, and a slider for the segment count."""
+
+    def __init__(self, panel: Panel, actions: dict[str, Callable[..., object]]) -> None:
+        looks = {
+            "Run": ("play", "Search for the segment count"),
+            "Step": ("step-forward", "One more trial"),
+            "Replay": ("repeat", "Show the trials again"),
+            "Result": ("check", "Back from a trial to the fitted curve"),
+        }
+        self.buttons = {
+            name: panel.button(name, actions[name], primary=name == "Run", icon=icon, tooltip=tooltip)
+            for name, (icon, tooltip) in looks.items()
+            if name in actions
+        }
+        self.trial = slider("Trial", 1, 1, 1, 1, "Look back at a trial")
+        self.segments = slider("Segments", 1, 1, 20, 1, "Take another count")
+        self.segments.continuous_update = self._quiet = False
+        panel.watch(self.trial, lambda: self._quiet or actions["Trial"](self.trial.value))
+        panel.watch(self.segments, lambda: self._quiet or actions["Segments"](self.segments.value))
+        super().__init__([*self.buttons.values(), self.trial, self.segments])
+        self.add_class("cnb-row")
+
+    def show(self, can_run: bool, trial: int, trials: int, segments: int | None) -> None:
+        """Set the controls without setting off their actions."""
+        usable = {"Run": can_run, "Step": can_run, "Replay": trials > 1, "Result": segments is not None}
+        for name, button in self.buttons.items():
+            button.disabled = not usable[name]
+        self.trial.disabled, self.segments.disabled = trials < 2, segments is None
+        self._quiet = True
+        self.trial.max = max(1, trials)
+        self.trial.value = trial
+        if segments:
+            self.segments.max = max(20, segments)
+            self.segments.value = segments
+        self._quiet = False
