@@ -110,14 +110,14 @@ def estimate_att(
     groups, size = _groups(sample), len(sample.names) + 1
     coefficients = fit_propensity(*groups, size, PROPENSITY_ROWS, 1e-4)
     scores = logits(groups[0], coefficients), logits(groups[1], coefficients)
-    weights = match(*scores, np.inf if caliper is None else float(caliper), np.inf)
+    weights, grades = match(*scores, np.inf if caliper is None else float(caliper), np.inf)
     comparison = compare(sample.treated, groups, weights, coefficients, sample.names, scaled_by=0)
     _check_overlap(comparison, scores, weights)
 
     factor, model = fit_outcomes(groups[1], size)
     for group in groups:
         remove_expected(group, model)
-    batches, _ = contrast(groups, weights, _cuts(sample), factor)
+    batches, _ = contrast(groups, weights, grades, _cuts(sample), factor)
     effects, counts = batches[:, 1].copy(), batches[:, 0].copy()
     att, error = (sample.unit * figure for figure in ratio(effects, counts, groups[1].shape[1], size))
     margin = error * margin_factor(_independent_parts(sample, counts, weights[1]))

@@ -68,10 +68,10 @@ def inspect_window(study: Study, link: Link, end: pd.Index, figures: np.ndarray,
             continue
         centre = w.centre_of(table, before[w.HOLD, 0], before[w.HOLD, -1])
         moves, holds = (w.group_of(table, before[k, 0], before[k, -1], centre) for k in (kind, w.HOLD))
-        coefficients, weights, loads = w.match_moves(moves, holds)
+        coefficients, weights, _ = w.match_moves(moves, holds)
         treated = kinds[(kinds == kind) | (kinds == w.HOLD)] == kind
         names = [term_name(term) for term in link.covariates]
-        arms[name] = compare(treated, (moves, holds), (weights, loads), coefficients, names, scaled_by=1)
+        arms[name] = compare(treated, (moves, holds), weights, coefficients, names, scaled_by=1)
     att, error = figures[w.SCALES[scale] :][:2].tolist()
     margin, status = margin_factor(w.BATCHES) * error, w.STATUS_WORDS[int(figures[w.STATUS])]
     return WindowMatch(

@@ -115,7 +115,7 @@ class Splitter:
 
     def __init__(self, series: Series, threshold: float, min_change: float) -> None:
         self.series, self.threshold, self.min_change = series, threshold, min_change
-        self.ramp = series.overlap // 2
+        self.ramp = (series.overlap + 1) // 2
         self.shortest = max(series.overlap // 2, 1)
 
     def cuts(self) -> list[int]:

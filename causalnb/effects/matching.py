@@ -10,9 +10,13 @@ from causalnb.effects.algebra import add_combination, dot, factorise, products, 
 
 CALIPER = 0.2
 """The widest distance within a match, in standard deviations of the logit."""
-TIE = 0.05
+TIE = 0.1
 """Logits are rounded to this many standard deviations. Equal ones are ties, so nothing has to be sorted."""
 GRADES = 1000
+CONTROLS_PER_STRATUM = 12
+
+Pair = tuple[np.ndarray, np.ndarray]
+"""For the treated, and for the controls."""
 
 
 @kernel
@@ -39,11 +43,11 @@ def _mean_and_variance(scores: np.ndarray) -> tuple[float, float]:
 @kernel
 def match(
     treated_logits: np.ndarray, control_logits: np.ndarray, caliper: float, most_reuse: float
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[Pair, Pair]:
     """Match each treated row to its nearest controls, with replacement; tied controls share it evenly.
 
-    Gives a weight per treated row (1 if matched) and per control (how many treated rows it stands for).
-    Rows that would load a control with more than `most_reuse` stay unmatched.
+    Gives a weight per treated row (1 if matched) and per control (how many treated rows it stands for),
+    and the rounded logits. Rows that would load a control with more than `most_reuse` stay unmatched.
     """
     treated_mean, treated_variance = _mean_and_variance(treated_logits)
     control_mean, control_variance = _mean_and_variance(control_logits)
@@ -71,11 +75,7 @@ def match(
                     load[above] += share if above > below else 0
                 break
 
-    treated_weights, control_weights = np.empty(len(treated), np.float32), np.empty(len(controls), np.float32)
-    for grades, by_grade, weights in ((treated, matched, treated_weights), (controls, load, control_weights)):
-        for i in range(len(grades)):
-            weights[i] = by_grade[grades[i]]
-    return treated_weights, control_weights
+    return (_looked_up(matched, treated), _looked_up(load, controls)), (treated, controls)
 
 
 @kernel
@@ -98,13 +98,45 @@ def remove_expected(group: np.ndarray, model: np.ndarray) -> None:
 
 
 @kernel
-def contrast(
-    groups: tuple[np.ndarray, np.ndarray],
-    weights: tuple[np.ndarray, np.ndarray],
-    cuts: tuple[np.ndarray, np.ndarray],
-    factor: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Matched treated minus their controls, after `remove_expected`. Each pair is (treated, controls).
+def _usual_by_grade(outcomes: np.ndarray, loads: np.ndarray, grades: np.ndarray) -> np.ndarray:
+    """The matched controls' mean outcome in strata of the score, each wide enough for a steady mean."""
+    totals, counts, load = (
+        np.zeros(GRADES, np.float32),
+        np.zeros(GRADES, np.float32),
+        np.zeros(GRADES, np.float32),
+    )
+    for i in range(len(grades)):
+        totals[grades[i]] += outcomes[i]
+        counts[grades[i]] += np.float32(1)
+        load[grades[i]] = loads[i]
+    usual, first = np.zeros(GRADES, np.float32), 0
+    total = weight = squares = mean = 0.0
+    for grade in range(GRADES):
+        if load[grade]:
+            total += load[grade] * totals[grade]
+            weight += load[grade] * counts[grade]
+            squares += load[grade] ** 2 * counts[grade]
+            if weight**2 >= CONTROLS_PER_STRATUM * squares:
+                mean = total / weight
+                for each in range(first, grade + 1):
+                    usual[each] = mean
+                first, total, weight, squares = grade + 1, 0.0, 0.0, 0.0
+    for each in range(first, GRADES):
+        usual[each] = mean
+    return usual
+
+
+@kernel
+def _looked_up(by_grade: np.ndarray, grades: np.ndarray) -> np.ndarray:
+    values = np.empty(len(grades), np.float32)
+    for i in range(len(grades)):
+        values[i] = by_grade[grades[i]]
+    return values
+
+
+@kernel
+def contrast(groups: Pair, weights: Pair, grades: Pair, cuts: Pair, factor: np.ndarray) -> Pair:
+    """Matched treated minus their controls, after `remove_expected`.
 
     Gives the sums per batch of rows between `cuts` (the matched count, then each outcome), and the
     summed difference that is left in each covariate.
@@ -117,6 +149,9 @@ def contrast(
     # the batches, and change no total.
     carried = weights[1].copy()
     add_combination(carried, solve(factor, left), groups[1])
+    # The last outcome may be far from linear. What matching cancels of that must not count as scatter.
+    by_grade = _usual_by_grade(groups[1][-1], weights[1], grades[1])
+    usual = _looked_up(by_grade, grades[0]), _looked_up(by_grade, grades[1])
 
     batches = np.zeros((len(cuts[0]) - 1, 1 + outcomes))
     for b in range(len(batches)):
@@ -125,6 +160,8 @@ def contrast(
         for k in range(outcomes):
             batches[b, 1 + k] = dot(groups[0][size + k, first:last], weights[0][first:last])
             batches[b, 1 + k] -= dot(groups[1][size + k, start:stop], carried[start:stop])
+        batches[b, -1] -= dot(usual[0][first:last], weights[0][first:last])
+        batches[b, -1] += dot(usual[1][start:stop], weights[1][start:stop])
     return batches, left
 
 

@@ -12,6 +12,8 @@ from causalnb.historian.table import Tag
 
 HOLD_SHARE = 1 / 3
 SAMPLE_ROWS = 200_000
+WILD_MOVES, WILD_RANGES = 100, 3
+"""A wild move is over this many usual moves, and over this many times the tag's usual range."""
 LARGEST_VALUE = 1e9
 """In usual moves. Beyond it lie only error codes such as 3.4e38, whose squares would overflow."""
 
@@ -24,6 +26,8 @@ class Habit(Storable):
     """A move of this size or less counts as none."""
     usual_move: float
     usual_level: float
+    wild_move: float
+    """A larger move is a glitch or an error code such as -9999, and would decide a slope alone."""
 
 
 def habit_of(values: np.ndarray, usable: np.ndarray, dead_band: float | None = None) -> Habit:
@@ -32,35 +36,44 @@ def habit_of(values: np.ndarray, usable: np.ndarray, dead_band: float | None = N
     sizes = np.abs(values[1::stride] - values[:-1:stride])
     known = usable[1::stride] & usable[:-1:stride] & ~np.isnan(sizes)
     if not known.any():
-        return Habit(dead_band or 0.0, 1.0, 0.0)
+        return Habit(dead_band or 0.0, 1.0, 0.0, np.inf)
     levels = values[1::stride][known]
-    level = float(np.median(levels[:: len(levels) // 1000 | 1]))
+    low, level, high = np.quantile(levels[:: len(levels) // 2000 | 1], [0.02, 0.5, 0.98]).tolist()
     if (sizes[known] == 0).any():
         free = known & ~flat_line(values)[1::stride]
         known = free if free.any() else known
     sizes = np.sort(sizes[known])
     band = _dead_band(sizes, level) if dead_band is None else dead_band
     moves = sizes[np.searchsorted(sizes, band, side="right") :]
-    return Habit(band, float(moves[len(moves) // 2]) if len(moves) else 1.0, level)
+    if not len(moves):
+        return Habit(band, 1.0, level, np.inf)
+    usual = float(moves[len(moves) // 2])
+    return Habit(band, usual, level, max(WILD_MOVES * usual, WILD_RANGES * (high - low)))
 
 
 def _dead_band(sizes: np.ndarray, level: float) -> float:
-    """The cut that comes nearest to calling a third of the moves none, halfway between two sizes.
+    """The cut that comes nearest to calling a third of the moves none, between two sizes.
 
     Rounded values have few sizes, each blurred by floating point: a cut never runs through one of them.
     """
     target = int(HOLD_SHARE * len(sizes))
-    blur = max(min(3e-7 * abs(level), 0.02 * sizes[target]), 1e-6 * sizes[target], 1e-13 * abs(level))
-    first, last = (
-        np.searchsorted(sizes, sizes[target] - blur),
-        np.searchsorted(sizes, sizes[target] + blur, "right"),
-    )
-    too_few_below = first < 0.1 * len(sizes)
+    size = sizes[target]
+    blur = max(min(3e-7 * abs(level), 0.1 * size), 1e-6 * size, 1e-13 * abs(level))
+    first, last = np.searchsorted(sizes, size - blur), np.searchsorted(sizes, size + blur, "right")
     if last == len(sizes):  # no size is larger: a constant, or a switch that flips most of the time
-        return float(sizes[-1] / 2 if sizes[-1] > blur else blur)
-    if too_few_below or last - target < target - first:
-        return float(sizes[last - 1] + min(sizes[last] - sizes[last - 1], sizes[last - 1] + 2 * blur) / 2)
+        return float(max(size / 2, blur))
+    if size > blur and sizes[last] - sizes[last - 1] < blur / 2:  # not rounded
+        return float(size + sizes[target + 1]) / 2
+    if first < 0.1 * len(sizes) or last - target < target - first:
+        return float(sizes[last - 1] + min(sizes[last] - sizes[last - 1], size + 2 * blur) / 2)
     return float(sizes[first - 1] + sizes[first]) / 2
+
+
+def wild_moves(values: np.ndarray, habit: Habit) -> int:
+    """How many moves `link_rows` leaves out as glitches."""
+    if not np.fmax.reduce(values) - np.fmin.reduce(values) > habit.wild_move:
+        return 0
+    return int(np.count_nonzero(np.abs(np.diff(values)) > habit.wild_move))
 
 
 def link_rows(
@@ -83,7 +96,8 @@ def link_rows(
             base = values[reach - back - 1 : rows - back - 1] if is_move else habit.usual_level
             term = values[reach - back : rows - back] - base
             np.multiply(term, 1 / habit.usual_move, out=table[place], casting="same_kind")
-            complete &= np.abs(table[place]) < LARGEST_VALUE
+            largest = min(habit.wild_move / habit.usual_move if is_move else np.inf, LARGEST_VALUE)
+            complete &= np.abs(table[place]) <= largest
             if place >= len(link.covariates):
                 codes.append((term > habit.dead_band).view(np.int8) - (term < -habit.dead_band).view(np.int8))
     table[-1] = codes[1]

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalnb.core.errors import DataError, check_number, listing
+from causalnb.core.errors import DataError, check_number, counted, listing
 from causalnb.core.progress import check_stop
 from causalnb.effects.links import links_of
-from causalnb.effects.moves import habit_of
+from causalnb.effects.moves import Habit, habit_of, wild_moves
 from causalnb.effects.study import Study, lengths, spoken
 from causalnb.historian.table import Data, Table, Tag, as_table
 from causalnb.historian.usable import STOPPED, Running, usable_rows
@@ -47,13 +47,28 @@ def prepare(
         step=step,
         duty=min(np.count_nonzero(rows.mask) / expected_rows, 1),
         running=running if running is None or isinstance(running, str | bool) else False,
-        notes=[*table.notes, *rows.notes, *link_notes],
+        row_notes=[*table.notes, *rows.notes],
+        notes=link_notes,
     )
     usable = study.usable(0, len(table.frame))
     for tag in dict.fromkeys(tag for link in links for tag in link.edge):
         check_stop()
         study.habits[tag] = habit_of(table.column(tag), usable, bands.get(tag))
+        study.notes += _tag_notes(tag, table.column(tag), study.habits[tag], usable)
     return study
+
+
+def _tag_notes(tag: Tag, values: np.ndarray, habit: Habit, usable: np.ndarray) -> list[str]:
+    notes = []
+    if (share := np.count_nonzero(np.isnan(values) & usable) / max(np.count_nonzero(usable), 1)) >= 0.05:
+        notes.append(
+            f"{tag} has no values in {share:.0%} of the running rows. Links that need it lose those."
+        )
+    if glitches := wild_moves(values, habit):
+        notes.append(
+            f"{tag}: set aside {counted(glitches, 'jump')} of over {habit.wild_move:.3g} as glitches."
+        )
+    return notes
 
 
 def extended(study: Study, data: Data, running: Running) -> Study:
@@ -81,7 +96,7 @@ def extended(study: Study, data: Data, running: Running) -> Study:
         frame=whole.frame,
         reason=np.r_[study.reason, rows.reason[old:]],
         after_gap=np.r_[study.after_gap, rows.after_gap[rows.after_gap >= old]],
-        notes=[*whole.notes, *rows.notes, *(note for note in study.notes if note.startswith("Within"))],
+        row_notes=[*whole.notes, *rows.notes],
     )
 
 

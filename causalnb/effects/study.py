@@ -60,7 +60,9 @@ class Study(Storable):
     """The share of the time in which the machine ran and was recorded."""
     running: str | bool | None
     """The running condition. False stands for a mask or a function, which new rows must bring again."""
+    row_notes: list[str]
     notes: list[str]
+    """On the links and tags. New rows leave these as they are."""
 
     @property
     def times(self) -> pd.Index:

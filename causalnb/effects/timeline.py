@@ -72,7 +72,7 @@ class Timeline(Result):
         return cls(study=study, ends=ends, figures=study.estimate(ends, client), scale=scale, seed=seed)
 
     def __post_init__(self) -> None:
-        self.notes = [*self.study.notes, *summary.gap_notes(self.figures)]
+        self.notes = [*self.study.row_notes, *self.study.notes, *summary.gap_notes(self.figures)]
         lengths = {"window": self.study.window, "step": self.study.step}
         self.settings = {
             **{name: value if isinstance(value, int) else spoken(value) for name, value in lengths.items()},

@@ -53,8 +53,8 @@ def sample_of(data: Data, treatment: Tag, outcome: Tag, covariates: Iterable[Tag
     if shuffled or len(rows) < len(flags):
         values, flags = values.take(rows, axis=1), flags[rows]
     treated = _treated(flags, treatment, len(columns))
-    values -= values.mean(axis=1, keepdims=True)
-    spans = np.maximum(values.max(axis=1) - values.min(axis=1), 1e-300)
+    values -= values.min(axis=1, keepdims=True)
+    spans = np.maximum(values.max(axis=1), 1e-300)
     scaled = np.multiply(
         values, 1 / spans[:, None], out=np.empty(values.shape, np.float32), casting="same_kind"
     )

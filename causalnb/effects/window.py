@@ -6,7 +6,7 @@ import numpy as np
 
 from causalnb.core.kernels import kernel
 from causalnb.effects.algebra import dot
-from causalnb.effects.matching import CALIPER, contrast, fit_outcomes, match, ratio, remove_expected
+from causalnb.effects.matching import CALIPER, Pair, contrast, fit_outcomes, match, ratio, remove_expected
 from causalnb.effects.propensity import fit_propensity, logits
 
 FALL, HOLD, RISE = range(3)
@@ -71,15 +71,15 @@ def centre_of(table: np.ndarray, start: int, stop: int) -> np.ndarray:
 
 
 @kernel
-def match_moves(moves: np.ndarray, holds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The propensity's coefficients and both groups' weights, which are zero if too few controls serve."""
+def match_moves(moves: np.ndarray, holds: np.ndarray) -> tuple[np.ndarray, Pair, Pair]:
+    """The propensity's coefficients, and what `match` gives. Too few controls give no weights."""
     coefficients = fit_propensity(moves, holds, len(moves) - OUTCOMES, np.int64(PROPENSITY_ROWS), 2.0)
     most_reuse = MOST_REUSE * max(moves.shape[1] / holds.shape[1], 1.0)
-    weights, loads = match(logits(moves, coefficients), logits(holds, coefficients), CALIPER, most_reuse)
-    if not dot(weights, weights) ** 2 > FEWEST_CONTROLS * dot(loads, loads):
-        weights.fill(0)
-        loads.fill(0)
-    return coefficients, weights, loads
+    weights, grades = match(logits(moves, coefficients), logits(holds, coefficients), CALIPER, most_reuse)
+    if not dot(weights[0], weights[0]) ** 2 > FEWEST_CONTROLS * dot(weights[1], weights[1]):
+        weights[0].fill(0)
+        weights[1].fill(0)
+    return coefficients, weights, grades
 
 
 @kernel
@@ -99,9 +99,9 @@ def _estimate(table: np.ndarray, before: np.ndarray, start: int, stop: int, out:
         if cuts[kind, BATCHES] < FEWEST_CONTROLS:
             continue
         moves = group_of(table, before[kind, start], before[kind, stop], centre)
-        _, weights, loads = match_moves(moves, holds)
+        _, weights, grades = match_moves(moves, holds)
         remove_expected(moves, model)
-        batches, left = contrast((moves, holds), (weights, loads), (cuts[kind], cuts[HOLD]), factor)
+        batches, left = contrast((moves, holds), weights, grades, (cuts[kind], cuts[HOLD]), factor)
         for b in range(BATCHES):
             out[MATCHED] += batches[b, 0]
             for k in range(1 + OUTCOMES):
