@@ -3,7 +3,8 @@ import { setAttributes, svg } from "./dom.js";
 import { keyOf } from "./pairs.js";
 import { shapes } from "./graph_routes.js";
 
-const MOST_LABELS = 60;
+const MOST_LABELS = 40;
+const MANY_TAGS = 20;
 const LETTER_WIDTH = 5.5;
 const ENDINGS = { undecided: "none", barred: "bar" };
 
@@ -14,8 +15,11 @@ function edgeElement() {
 
 function restyle(element, edge, route, tags) {
   const [title, reach, line, end, plate, text] = element.children;
-  const thickness = 1.2 + 3.3 * Math.min(1, Math.max(0, edge.weight ?? 0));
-  const shape = shapes(route, thickness, ENDINGS[edge.style] ?? "head", edge.twoWay ? 0.3 : 0.42);
+  const weight = Math.min(1, Math.max(0, edge.weight ?? 0));
+  const thickness = edge.style === "undecided" ? 3 : tags.length > MANY_TAGS ? 0.9 + 1.6 * weight : 1.2 + 3.3 * weight;
+  const width = edge.label ? 6 + LETTER_WIDTH * edge.label.length : 0; // measuring would force a layout
+  const aside = edge.twoWay ? { width: width + 4, height: 20 } : { width: 0, height: 0 };
+  const shape = shapes(route, thickness, ENDINGS[edge.style] ?? "head", aside);
   const [cause, effect] = [tags[edge.cause].name, tags[edge.effect].name];
   title.textContent = `${cause} ${edge.style === "undecided" ? "–" : "→"} ${effect}\n${edge.tooltip}`.trim();
   setAttributes(element, {
@@ -30,7 +34,6 @@ function restyle(element, edge, route, tags) {
   setAttributes(line, { d: shape.line, "stroke-width": thickness.toFixed(1) });
   setAttributes(end, { d: shape.end });
   setAttributes(text, { x: shape.label.x.toFixed(1), y: shape.label.y.toFixed(1) });
-  const width = edge.label ? 6 + LETTER_WIDTH * edge.label.length : 0; // measuring would force a layout
   setAttributes(plate, { x: (shape.label.x - width / 2).toFixed(1), y: (shape.label.y - 7).toFixed(1), width });
   text.textContent = edge.label;
 }

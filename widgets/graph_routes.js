@@ -4,7 +4,8 @@
 const BENDS = [0, 40, -40, 80, -80, 130, -130, 190, -190, 260, -260, 340, -340];
 const SAMPLES = 24;
 const CLEARANCE = 9;
-const TWO_WAY_BEND = 22;
+const BEND_PER_HIT = 70; // a wide detour is harder to follow than a line behind a tag
+const TWO_WAY_BEND = 30;
 
 const covers = (box, point, margin) =>
   Math.abs(point.x - box.x) < box.width / 2 + margin && Math.abs(point.y - box.y) < box.height / 2 + margin;
@@ -29,14 +30,15 @@ function clearestBend(from, to, boxes, stage) {
   let best = { bend: 0, hits: Infinity };
   for (const bend of BENDS) {
     const curve = [from, controlPoint(from, to, bend), to];
-    let hits = 0;
+    const detour = Math.abs(bend) / BEND_PER_HIT;
+    if (detour >= best.hits) break;
+    let hits = detour;
     for (let step = 1; step < SAMPLES && hits < best.hits; step++) {
       const point = blossom(curve, step / SAMPLES);
       if (!covers(stage, point, -CLEARANCE)) hits += SAMPLES;
-      else if (boxes.some((box) => box !== from && box !== to && covers(box, point, CLEARANCE))) hits++;
+      else if (boxes.some((box) => box !== from && box !== to && covers(box, point, CLEARANCE))) hits += 2;
     }
     if (hits < best.hits) best = { bend, hits };
-    if (hits === 0) break;
   }
   return best.bend;
 }
@@ -67,22 +69,27 @@ export function router(boxes, stage) {
 
 const written = (...points) => points.map(({ x, y }) => `${x.toFixed(1)} ${y.toFixed(1)}`).join(" ");
 
-/** SVG paths for a route and its end ("head", "bar" or "none"), and the place for its label. */
-export function shapes(route, thickness, ending, labelAt) {
+/** SVG paths for a route and its end ("head", "bar" or "none"), and the place for its label.
+ *  The label stands on the line, or beside it by half of `aside`, a {width, height}. */
+export function shapes(route, thickness, ending, aside) {
   const [start, control, tip] = route;
   const angle = Math.atan2(tip.y - control.y, tip.x - control.x);
-  const near = (back, aside) => ({
-    x: tip.x - back * Math.cos(angle) - aside * Math.sin(angle),
-    y: tip.y - back * Math.sin(angle) + aside * Math.cos(angle),
+  const near = (back, across) => ({
+    x: tip.x - back * Math.cos(angle) - across * Math.sin(angle),
+    y: tip.y - back * Math.sin(angle) + across * Math.cos(angle),
   });
   const size = 7 + 1.3 * thickness;
   const corners = {
     head: [tip, near(size, size / 2), near(size, -size / 2)],
     bar: [near(5, 7), near(8, 7), near(8, -7), near(5, -7)],
   }[ending];
+  const [middle, course] = [blossom(route, 0.42), Math.atan2(tip.y - start.y, tip.x - start.x)];
   return {
     line: `M${written(start)}Q${written(control, near({ head: size - 1, bar: 7, none: 0 }[ending], 0))}`,
     end: corners ? `M${written(...corners)}Z` : "",
-    label: blossom(route, labelAt),
+    label: {
+      x: middle.x + (aside.width / 2) * Math.sin(course),
+      y: middle.y - (aside.height / 2) * Math.cos(course),
+    },
   };
 }

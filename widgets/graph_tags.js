@@ -1,14 +1,12 @@
 // The tags of the graph: HTML buttons, so that long and Chinese names wrap and are shown whole.
 import { html } from "./dom.js";
-import { ARROWS } from "./pairs.js";
+import { ARROWS, tagWords } from "./pairs.js";
 
-const TAG_WIDTH = { least: 96, most: 190 };
+const TAG_WIDTH = { least: 104, most: 190 };
 const GAP = { across: 16, down: 44, frame: 12 };
 
-export function tagButton({ name, detail }, number) {
-  const button = html("button", { class: "cnb-tag", "data-tag": name, tabindex: number ? -1 : 0 });
-  button.append(html("b", {}, name), ...(detail ? [html("small", {}, detail)] : []));
-  return button;
+export function tagButton(tag, number) {
+  return html("button", { class: "cnb-tag", "data-tag": tag.name, tabindex: number ? -1 : 0 }, ...tagWords(tag));
 }
 
 /** How many tags must fit across: the closest two of a row decide. */
@@ -26,7 +24,9 @@ function slotsAcross(places) {
 /** Size the stage so that no tags overlap, put them in their places, and return their boxes. */
 export function arrange(stage, buttons, places, room) {
   const slots = slotsAcross(places);
-  const width = Math.floor(Math.max(room.width, slots * (TAG_WIDTH.least + GAP.across)));
+  stage.style.setProperty("--tag-width", `${TAG_WIDTH.least}px`);
+  const narrowest = Math.max(...buttons.map((button) => button.offsetWidth)) + 1;
+  const width = Math.floor(Math.max(room.width, slots * (narrowest + GAP.across)));
   stage.style.setProperty("--tag-width", `${Math.min(TAG_WIDTH.most, width / slots - GAP.across)}px`);
   const sizes = buttons.map((button) => ({ width: button.offsetWidth, height: button.offsetHeight }));
 

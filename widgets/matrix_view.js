@@ -1,11 +1,11 @@
 // The matrix view: a cell for each pair, causes in rows and effects in columns.
 import { follow, html } from "./dom.js";
-import { ARROWS, isDelete, isPress, keyOf, pairFrame, pressPair, removePair } from "./pairs.js";
+import { ARROWS, isDelete, isPress, keyOf, pairFrame, pressPair, removePair, tagWords } from "./pairs.js";
 
 const TAGS_BEFORE_SEARCH = 15;
 
 function tagHeader({ name, detail }, scope) {
-  const words = html("span", {}, name, ...(detail && scope === "row" ? [html("small", {}, detail)] : []));
+  const words = html("span", {}, ...tagWords({ name, detail: scope === "row" ? detail : "" }));
   return html("th", { scope, title: `${name} ${detail}`.trim() }, words);
 }
 
@@ -100,6 +100,7 @@ export default {
     };
     for (const [trait, paint] of Object.entries(layers)) follow(model, [trait], () => paint(model.get(trait)));
     follow(model, ["height"], () => (frame.style.maxHeight = `${model.get("height")}px`));
+    follow(model, ["dense"], () => frame.classList.toggle("cnb-dense", model.get("dense")));
     listen(model, table, cells);
     frame.append(table);
     el.append(frame);

@@ -5,6 +5,13 @@ export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1]
 
 export const keyOf = (pair) => pair.join(">");
 
+/** A tag's name, which breaks after its dots and underscores, then its description; a lone unit stays on the line. */
+export function tagWords({ name, detail }) {
+  const pieces = name.split(/(?<=[._/\\:])/).flatMap((piece) => [piece, html("wbr")]);
+  const small = html("small", /^\(.*\)$/.test(detail) ? { class: "cnb-unit" } : {}, detail);
+  return [html("b", {}, ...pieces), ...(detail ? [small] : [])];
+}
+
 /** A view's outer element. The attribute keeps JupyterLab's shortcuts from taking its keys. */
 export function pairFrame(model, className) {
   const frame = html("div", { class: className, "data-lm-suppress-shortcuts": "true", tabindex: -1 });

@@ -13,7 +13,7 @@ from causalnb.historian.table import Tag
 from causalnb.views.palette import BLUE, GREY, ORANGE, RED
 from causalnb.widgets.kit import markup
 from causalnb.widgets.kit.charts import Chart, set_data
-from causalnb.widgets.kit.controls import columns, row
+from causalnb.widgets.kit.controls import columns, row, stack
 from causalnb.widgets.kit.series import wall_clock
 
 MOST_GROUPS = 300
@@ -31,7 +31,7 @@ class EdgeEvidence(ipywidgets.VBox):
         self._zero = self.chart.add(bqplot.Lines, colors=[GREY], stroke_width=1)
         self.points = self.chart.add(bqplot.Scatter, default_size=22)
         self.words = ipywidgets.HTML()
-        text = ipywidgets.VBox([self.words, row(*buttons)]).add_class("cnb-section")
+        text = stack(self.words, row(*buttons))
         super().__init__([columns(text, self.chart, widths=(5, 4))])
         self.add_class("cnb-evidence")
 

@@ -14,9 +14,9 @@ from causalnb.historian.history import History
 from causalnb.historian.table import Data, Tag, TagBook, as_table
 from causalnb.views.palette import GREEN, GREY, ORANGE, PURPLE, RED
 from causalnb.widgets.expert_file import ExpertFile
-from causalnb.widgets.graph_view import Edge, GraphView, Pair, PairView
+from causalnb.widgets.graph_view import Edge, EdgeStyle, GraphView, Pair, PairView
 from causalnb.widgets.kit import markup
-from causalnb.widgets.kit.controls import choice, columns, row, section, shown
+from causalnb.widgets.kit.controls import choice, columns, row, section, shown, stack
 from causalnb.widgets.kit.frontend import Synced, module, read_source
 from causalnb.widgets.kit.panel import Panel
 from causalnb.widgets.matrix_view import Cell, MatrixView
@@ -26,17 +26,21 @@ MOST_TAGS_AS_A_GRAPH = 15
 
 
 class Look(NamedTuple):
-    tool: str
     verb: str
     colour: str
+    style: EdgeStyle
     sign: str
+    label: str = ""
 
 
+TOOLS = {"required": "Require", "forbidden": "Forbid", "no_influence": "No influence"}
 LOOKS = {
-    "required": Look("Require", "drives", GREEN, "✓"),
-    "forbidden": Look("Forbid", "does not directly drive", RED, "✕"),
-    "no_influence": Look("No influence", "has no influence on", PURPLE, "⊘"),
+    "required": Look("drives", GREEN, "solid", "✓"),
+    "forbidden": Look("does not directly drive", RED, "barred", "✕", "✕"),
+    "no_influence": Look("has no influence on", PURPLE, "barred", "⊘", "⊘"),
 }
+FOUND = Look("was found to drive", GREY, "faint", "·")
+REFUSED = Look("cannot be joined to", ORANGE, "lagged", "!", "not added")
 HINTS = {
     "graph": "Drag from a cause to its effect, or click one and then the other. Click an edge to change it.",
     "matrix": "Click a cell to set it, and again to clear it. Causes are the rows.",
@@ -68,7 +72,7 @@ class ExpertEditor(Panel):
         self._earlier: list[Expert] = []
         self._later: list[Expert] = []
 
-        self.tool = choice({f"{look.sign} {look.tool}": kind for kind, look in LOOKS.items()})
+        self.tool = choice({f"{LOOKS[kind].sign} {tool}": kind for kind, tool in TOOLS.items()})
         first_view = "graph" if len(self.book.names) <= MOST_TAGS_AS_A_GRAPH else "matrix"
         self.view = choice({"Graph": "graph", "Matrix": "matrix"}, first_view)
         self._undo = self.button("Undo", self.undo, icon="undo", tooltip="Ctrl+Z")
@@ -81,7 +85,7 @@ class ExpertEditor(Panel):
         self._list = StatementList(self.book, editing=True)
         self.file = ExpertFile(self)
         self._hint, self._no_statements = ipywidgets.HTML(), ipywidgets.HTML()
-        self._canvas = ipywidgets.VBox().add_class("cnb-section")
+        self._canvas = stack()
         self.show(
             row(self.tool, self.view, self._undo, self._redo, self._tidy),
             columns(self._canvas, section("Statements", self._no_statements, self._list), widths=(5, 2)),
@@ -166,18 +170,19 @@ class ExpertEditor(Panel):
 
     def _redraw(self, refused: Pair | None = None) -> None:
         statements = self.expert.statements()
-        edges = {pair: Edge(*pair, 0.2, "", GREY, "faint", "Found in the data") for pair in self._found_edges}
-        cells = {pair: Cell(*pair, GREY, 0.3, "·") for pair in self._found_edges}
-        for pair, kind in statements.items():
-            look, words = LOOKS[kind], self._sentence(pair, kind)
-            style: Any = "solid" if kind == "required" else "barred"
-            edges[pair] = Edge(*pair, 0.4, "" if kind == "required" else look.sign, look.colour, style, words)
-            cells[pair] = Cell(*pair, look.colour, 0.6, look.sign)
+        looks = dict.fromkeys(self._found_edges, FOUND) | {
+            pair: LOOKS[kind] for pair, kind in statements.items()
+        }
         if refused and refused not in statements:
-            edges[refused] = Edge(*refused, 0.4, "not added", ORANGE, "lagged")
-            cells[refused] = Cell(*refused, ORANGE, 0.6, "!")
-        self.graph_view.draw(edges.values())
-        self.matrix_view.draw(cells.values())
+            looks[refused] = REFUSED
+        self.graph_view.draw(
+            Edge(a, b, 0.4, look.label, look.colour, look.style, f"{a} {look.verb} {b}")
+            for (a, b), look in looks.items()
+        )
+        self.matrix_view.draw(
+            Cell(a, b, look.colour, 0.3 if look is FOUND else 0.6, look.sign)
+            for (a, b), look in looks.items()
+        )
         self._list_statements(statements)
         self._undo.disabled, self._redo.disabled = not self._earlier, not self._later
         self.say(_summary(self.expert, self.book))
@@ -229,6 +234,6 @@ def _book_of(source: Any) -> TagBook:
         )
     if not 2 <= len(book.names) <= MOST_TAGS:
         raise DataError(
-            f"The editor takes 2 to {MOST_TAGS} tags, not {len(book.names):,}. Give a list of those that matter."
+            f"The editor takes 2 to {MOST_TAGS} tags, not {len(book.names):,}. List those that matter."
         )
     return book

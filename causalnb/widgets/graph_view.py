@@ -10,6 +10,7 @@ from causalnb.views.palette import BLUE
 from causalnb.widgets.kit.frontend import FrontEnd, Synced, module, read_source
 
 Pair = tuple[Tag, Tag]
+EdgeStyle = Literal["solid", "lagged", "undecided", "barred", "faint"]
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Edge:
     label: str = ""
     """A few characters, written on the line."""
     colour: str = BLUE
-    style: Literal["solid", "lagged", "undecided", "barred", "faint"] = "solid"
+    style: EdgeStyle = "solid"
     """Lagged is dashed, undecided is dotted without a head, and barred ends in a bar."""
     tooltip: str = ""
 
@@ -59,7 +60,7 @@ class PairView(FrontEnd):
     def on_pair(
         self, event: Literal["connect", "press", "remove"], handler: Callable[[Tag, Tag], object]
     ) -> None:
-        """`handler(cause, effect)` when, with `editing`, the user joins two tags, clicks a pair or deletes it."""
+        """`handler(cause, effect)` when the user, `editing`, joins two tags, or clicks or deletes a pair."""
         self.on_event(event, lambda message: handler(*self._pair(message["pair"])))
 
     def numbers(self, cause: Tag, effect: Tag) -> list[int]:

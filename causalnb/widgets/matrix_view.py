@@ -22,6 +22,8 @@ class MatrixView(PairView):
     _css = read_source("matrix_view.css")
     cells = Synced([])
     outlines = Synced([])
+    dense = Synced(False)
+    """Cells too small for text, so that many tags are seen at once."""
     height = Synced(480)
     """The greatest height in pixels. Beyond it the cells scroll under their headers."""
 

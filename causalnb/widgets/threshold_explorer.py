@@ -15,15 +15,16 @@ from causalnb.discovery.result import Discovery
 from causalnb.historian.table import Tag, TagBook
 from causalnb.widgets import threshold_plots as plots
 from causalnb.widgets.edge_evidence import EdgeEvidence
-from causalnb.widgets.expert_editor import LOOKS, ExpertEditor
+from causalnb.widgets.expert_editor import TOOLS, ExpertEditor
 from causalnb.widgets.graph_view import GraphView, Pair
 from causalnb.widgets.kit import markup
-from causalnb.widgets.kit.controls import columns, row, section, shown, slider
+from causalnb.widgets.kit.controls import columns, row, section, shown, slider, stack
 from causalnb.widgets.kit.panel import Panel
 from causalnb.widgets.kit.source import call, name_of
 from causalnb.widgets.matrix_view import MatrixView
 
 MOST_EDGES = 300
+MOST_TAGS_BESIDE_THE_PLOTS = 14
 CRR_MEANING = "Causality retention rate: the least share of groups that must find an edge"
 DDA_MEANING = "Degree of directional asymmetry: how far the groups must agree on its direction"
 
@@ -55,10 +56,13 @@ class ThresholdExplorer(Panel):
         self.show_dropped = ipywidgets.Checkbox(description="Show dropped edges", indent=False)
         book = _marking_set_aside(found)
         self.graph_view = GraphView(book, self._standing(), height=490)
-        self.heat_map = MatrixView(book, height=330)
-        self.scatter = plots.ThresholdScatter(self.guarded(lambda pair: setattr(self, "selected", pair)))
-        tools = {**{look.tool: kind for kind, look in LOOKS.items()}, "Leave to the data": None}
-        self._tools = {kind: self.button(tool, partial(self._state, kind)) for tool, kind in tools.items()}
+        self._is_large = len(book.names) > MOST_TAGS_BESIDE_THE_PLOTS
+        self.heat_map = MatrixView(book, height=460, dense=self._is_large)
+        self.scatter = plots.ThresholdScatter(
+            self.guarded(lambda pair: setattr(self, "selected", pair)), height=340 if self._is_large else 190
+        )
+        tools: dict[Any, str] = {**TOOLS, None: "Leave to the data"}
+        self._tools = {kind: self.button(tool, partial(self._state, kind)) for kind, tool in tools.items()}
         self.evidence = EdgeEvidence(found, list(self._tools.values()))
         self._reading = ipywidgets.HTML()
         self._arrange()
@@ -122,19 +126,15 @@ class ThresholdExplorer(Panel):
 
     def _arrange(self) -> None:
         tidy = self.button("Tidy", self.tidy, tooltip="Put the causes above their effects")
-        meaning = "Edges carry their CRR and any delay. In the heat map, those that stand are framed."
+        meaning = "Labels give CRR and delay. The heat map frames the same edges."
         key = markup.legend(plots.GRAPH_KEY) + markup.text(meaning, "hint")
         scores = [section("CRR against DDA", self.scatter), section("CRR of every pair", self.heat_map)]
-        self.show(
-            row(self._crr, self._dda, self.show_dropped, tidy),
-            columns(
-                ipywidgets.VBox([self.graph_view, ipywidgets.HTML(key)]).add_class("cnb-section"),
-                ipywidgets.VBox(scores).add_class("cnb-section"),
-                widths=(5, 4),
-            ),
-            self._reading,
-            self.evidence,
-        )
+        controls = row(self._crr, self._dda, self.show_dropped, tidy)
+        graph, details = stack(self.graph_view, ipywidgets.HTML(key)), [self._reading, self.evidence]
+        if self._is_large:
+            self.show(controls, graph, *details, columns(*scores, widths=(2, 3)))
+        else:
+            self.show(controls, columns(graph, stack(*scores), widths=(5, 4)), *details)
 
     def _standing(self) -> list[Pair]:
         pairs = self.result.pairs()
@@ -159,7 +159,7 @@ class ThresholdExplorer(Panel):
     def _show_scores(self) -> None:
         """Draw what no threshold changes, then the rest."""
         pairs = self._scored.pairs()
-        self.heat_map.draw(plots.heat_cells(pairs, len(self.found.book.names)))
+        self.heat_map.draw(plots.heat_cells(pairs, figures=not self.heat_map.dense))
         self.scatter.place(pairs)
         self._show_selection(self.graph_view.selected)
 

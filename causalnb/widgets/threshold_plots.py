@@ -13,14 +13,13 @@ from causalnb.discovery.expert import arrow
 from causalnb.discovery.judging import DROPPED, KEPT, UNDECIDED
 from causalnb.discovery.wording import delay_text
 from causalnb.views.palette import BLUE, GREEN, GREY, ORANGE, RED
-from causalnb.widgets.graph_view import Edge, Pair
+from causalnb.widgets.graph_view import Edge, EdgeStyle, Pair
 from causalnb.widgets.kit import markup
 from causalnb.widgets.kit.charts import Chart, set_data
 from causalnb.widgets.matrix_view import Cell
 
 LOW, HIGH = -0.08, 1.08
 MOST_POINTS = 200
-MOST_TAGS_WITH_FIGURES = 30
 STATUS_COLOURS = {KEPT: BLUE, UNDECIDED: ORANGE, DROPPED: GREY}
 GRAPH_KEY: dict[str, Any] = {
     "Kept": BLUE,
@@ -42,7 +41,7 @@ def graph_edges(
     edges: dict[Pair, Edge] = {}
     columns = [pairs[name].tolist() for name in ("cause", "effect", "crr", "lag", "status", "expert", "note")]
     for place, (cause, effect, crr, lag, status, expert, note) in enumerate(zip(*columns, strict=True)):
-        style: Any
+        style: EdgeStyle
         if status == KEPT:
             colour, style = GREEN if expert == "required" else BLUE, "lagged" if lag else "solid"
         elif status == UNDECIDED:
@@ -66,9 +65,9 @@ def graph_edges(
     return list(edges.values())
 
 
-def heat_cells(pairs: pd.DataFrame, tags: int) -> list[Cell]:
+def heat_cells(pairs: pd.DataFrame, figures: bool) -> list[Cell]:
     return [
-        Cell(*pair, BLUE, round(crr, 2), f"{crr:.2f}" if tags <= MOST_TAGS_WITH_FIGURES else "")
+        Cell(*pair, BLUE, round(crr, 2), f"{crr:.2f}" if figures else "")
         for pair, crr in zip(pairs_of(pairs), pairs["crr"].tolist(), strict=True)
         if crr > 0
     ]
@@ -85,9 +84,9 @@ def heat_outlines(pairs: pd.DataFrame) -> list[Any]:
 class ThresholdScatter(Chart):
     """Each candidate edge by its CRR and DDA. A slider moves only the lines and the colours."""
 
-    def __init__(self, on_click: Callable[[Pair], object]) -> None:
+    def __init__(self, on_click: Callable[[Pair], object], height: int) -> None:
         x_scale, y_scale = (bqplot.LinearScale(min=LOW, max=HIGH, allow_padding=False) for _ in range(2))
-        super().__init__("CRR", "DDA", 190, x_scale=x_scale, y_scale=y_scale)
+        super().__init__("CRR", "DDA", height, x_scale=x_scale, y_scale=y_scale)
         self.x_axis.tick_values = self.y_axis.tick_values = np.linspace(0, 1, 6)
         self.add_class("cnb-threshold-scatter")
         self._pairs: list[Pair] = []

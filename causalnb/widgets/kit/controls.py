@@ -21,11 +21,14 @@ def columns(*parts: ipywidgets.Widget, widths: Sequence[int] | None = None) -> i
     return ipywidgets.HBox(parts).add_class("cnb-columns")
 
 
+def stack(*parts: ipywidgets.Widget) -> ipywidgets.VBox:
+    """Parts one below the other."""
+    return ipywidgets.VBox(parts).add_class("cnb-section")
+
+
 def section(heading: str, *parts: ipywidgets.Widget) -> ipywidgets.VBox:
     """Parts under a small heading."""
-    return ipywidgets.VBox([ipywidgets.HTML(markup.text(heading, "heading")), *parts]).add_class(
-        "cnb-section"
-    )
+    return stack(ipywidgets.HTML(markup.text(heading, "heading")), *parts)
 
 
 def shown(part: ipywidgets.DOMWidget, visible: bool) -> None:
