@@ -37,6 +37,7 @@ OPTIONS = {
     "table": ("NAME", "the SQL table or view"),
     "query": ("SQL", "the SQL query; :name takes the Python variable of that name"),
     "timeout": ("SECONDS", "how long to wait for a server (default: 60)"),
+    "security": ("SETTINGS", "for OPC UA: Policy,Mode,certificate,private key"),
     "search": ("WORD", "words that the code, description or unit must hold"),
 }
 LISTS = {"tags", "quality", "missing", "search"}

@@ -5,14 +5,12 @@ from typing import Any
 import pandas as pd
 
 from causalnb.core.progress import tracked
-from causalnb.historian.cells.numbers import as_strings
 from causalnb.historian.files.finding import blamed_on
 from causalnb.historian.layout.columns import Layout
 from causalnb.historian.naming import long_name, short_name
-from causalnb.historian.raw import Plan, as_text
-from causalnb.historian.reader import Details, wide_details
+from causalnb.historian.raw import Details, Plan, as_label
 from causalnb.historian.request import Request
-from causalnb.historian.sources import is_opcua, layouts_of
+from causalnb.historian.sources import is_opcua, layouts_of, stated_tags
 
 
 def list_tags(source: Any, search: str | None = None, **options: Any) -> pd.DataFrame:
@@ -28,7 +26,7 @@ def list_tags(source: Any, search: str | None = None, **options: Any) -> pd.Data
         details = browse_opcua(source, request)
     else:
         layouts = layouts_of(source, request, [])
-        details = wide_details(layouts)
+        details = stated_tags(layouts)
         for layout in (layout for layout in layouts if layout.tag_column is not None):
             with blamed_on(layout.table.name):
                 details |= _long_details(layout)
@@ -53,9 +51,11 @@ def _long_details(layout: Layout) -> Details:
     details: Details = {}
     for batch in tracked(layout.table.batches(plan), "Listing tags"):
         cells = batch()
-        rows = pd.DataFrame({name: as_strings(cells[place]).to_pandas() for name, place in columns.items()})
+        rows = pd.DataFrame(
+            {name: cells[place].cast("string").to_pandas() for name, place in columns.items()}
+        )
         for row in rows.drop_duplicates("tag").to_dict("records"):
-            row = {name: as_text(cell) for name, cell in row.items()}
+            row = {name: as_label(cell) for name, cell in row.items()}
             key = layout.key_for(row["tag"])
             for signal in layout.signals if layout.is_tag(key) else ():
                 tag = long_name(key, signal.name)

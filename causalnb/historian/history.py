@@ -67,13 +67,14 @@ class History(Result):
 
     def keep(self, *periods: Period) -> "History":
         """Only the rows within these (start, end) periods, both ends included."""
-        return self._with_rows(self._within(periods), "Kept", periods)
+        return self._with_rows(self.rows_within(periods), "Kept", periods)
 
     def drop(self, *periods: Period) -> "History":
         """Without the rows within these (start, end) periods. Analyses see the holes as gaps."""
-        return self._with_rows(~self._within(periods), "Dropped", periods)
+        return self._with_rows(~self.rows_within(periods), "Dropped", periods)
 
-    def _within(self, periods: Iterable[Period]) -> np.ndarray:
+    def rows_within(self, periods: Iterable[Period]) -> np.ndarray:
+        """For each row, whether it lies in one of the periods."""
         mask, index = np.zeros(len(self.data), bool), self.data.index
         for period in periods:
             try:

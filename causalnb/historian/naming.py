@@ -117,7 +117,8 @@ def plan_for(layout: Layout, request: Request) -> Plan:
             columns[clock.column] = "number"
     plan = Plan(columns, layout.decimal or ".", start=request.start, end=request.end)
     if len(layout.clocks) == 1 and len(layout.clocks[0].columns) == 1:
-        plan.time_column = layout.clocks[0].column
+        plan.time_column, count = layout.clocks[0].column, layout.clocks[0].count
+        plan.time_count = (count.micros, count.zero) if count and count.micros else None
     plan.looks_back = bool(request.every) or layout.tag_column is not None
     if layout.tag_column is not None:
         columns |= dict.fromkeys([layout.tag_column, *layout.detail_columns.values()], "label")

@@ -11,12 +11,16 @@ import pyarrow as pa
 from causalnb.core.errors import DataError
 
 SAMPLE_ROWS = 400
+ANY_ZONE = pd.Timedelta(hours=26)
+"""The most that two clocks can differ."""
 
 Rows: TypeAlias = list[list[str]]
 Cells: TypeAlias = dict[int, pa.Array]
 """Some rows of a table, by column number."""
 Batch: TypeAlias = Callable[[], Cells]
 """Gives the cells when called, so that a worker thread does the parsing."""
+Details: TypeAlias = dict[str, dict[str, str]]
+"""The description and unit of each tag."""
 Kind: TypeAlias = Literal["number", "time", "label", "text"]
 
 
@@ -31,6 +35,8 @@ class Plan:
     columns: dict[int, Kind]
     decimal: str = "."
     time_column: int | None = None
+    time_count: tuple[float, int] | None = None
+    """If that column holds numbers: the microseconds in one, and the time of zero."""
     start: pd.Timestamp | None = None
     end: pd.Timestamp | None = None
     looks_back: bool = False
@@ -54,8 +60,8 @@ class RawTable:
     notes: list[str] = field(default_factory=list)
     neighbours: Callable[[], Iterator["RawTable"]] = lambda: iter(())
     """The tables that lie beside this one, where a list of tag names may be."""
-    known_tags: dict[str, tuple[str, str]] = field(default_factory=dict)
-    """Description and unit by tag, from a server that states them."""
+    known_tags: Details = field(default_factory=dict)
+    """From a server that states its tags."""
 
     def column(self, place: int) -> list[str]:
         """The filled cells of one column of the sample."""
@@ -68,6 +74,12 @@ def as_text(cell: Any) -> str:
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e16:
         return str(int(cell))
     return str(cell).strip()
+
+
+def as_label(cell: Any) -> str:
+    """A name or a code. After a space, quotes are left on a cell."""
+    text = as_text(cell)
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] == '"' else text
 
 
 def as_array(cells: Sequence[Any]) -> pa.Array:
@@ -90,8 +102,10 @@ def _mixes_days(array: pa.Array, cells: Sequence[Any]) -> bool:
     )
 
 
-def cells_of(rows: Sequence[Sequence[Any]], plan: Plan) -> Cells:
-    return {place: as_array([row[place] for row in rows]) for place in plan.columns}
+def cells_of(rows: Sequence[Sequence[Any]], plan: Plan, *, is_projected: bool = False) -> Cells:
+    """Projected rows hold only the plan's columns."""
+    places = {place: n if is_projected else place for n, place in enumerate(plan.columns)}
+    return {place: as_array([row[n] for row in rows]) for place, n in places.items()}
 
 
 def sample_of(table: pa.Table | pa.RecordBatch) -> Rows:

@@ -16,13 +16,12 @@ from causalnb.historian.joining.tracks import COPIES, Log
 from causalnb.historian.layout.columns import Layout
 from causalnb.historian.layout.day_order import settle_day_order
 from causalnb.historian.naming import keep_wanted
+from causalnb.historian.raw import Details
 from causalnb.historian.report import ReadReport, set_aside_table
 from causalnb.historian.request import Request
 from causalnb.historian.samples import Samples, read_samples
-from causalnb.historian.sources import layouts_of
+from causalnb.historian.sources import layouts_of, stated_tags
 from causalnb.historian.table import TagBook
-
-Details = dict[str, dict[str, str]]
 
 
 def read_historian(
@@ -37,7 +36,7 @@ def read_historian(
 ) -> History:
     """Read an export as it came. What is ambiguous raises a DataError that names the option to settle it.
 
-    source: a file, folder, pattern ("2024-*.csv"), list of them, DataFrame, SQL address or opc.tcp:// address.
+    source: a file, folder, pattern ("2024-*.csv") or list of them; a DataFrame; a SQL or opc.tcp:// address.
     tags: the codes or descriptions to read.
     start, end: the period, on the plant's clock, both included. A bare date stands for its whole day.
     every: a grid such as "1min", on which each tag's last value is held.
@@ -52,13 +51,14 @@ def read_historian(
     time_column, tag_column: the headings of those columns. time_column=False reads without a clock.
     query, params, table: for SQL, a query with :names and their values, or a table's name.
     timeout: the seconds to wait for a server's answer.
+    security: for OPC UA, asyncua's "Policy,Mode,certificate,private key".
     """
     request = Request.of(
         {"tags": tags, "start": start, "end": end, "every": every, "tz": tz, "dayfirst": dayfirst, **options}
     )
     log = Log([], Counter())
     layouts = layouts_of(source, request, log.notes)
-    details = wide_details(layouts)
+    details = stated_tags(layouts)
     keep_wanted(layouts, request)
     layouts = [layout for layout in layouts if layout.signals]
     settle_day_order(layouts, request)
@@ -69,26 +69,17 @@ def read_historian(
         details |= {tag: each for tag, each in tables[-1][1].details.items() if tag not in details}
         log.notes += _notes_on(*tables[-1])
     if request.tags:
-        _chosen(request, details, layouts, source)
+        _chosen(request, details, layouts)
     data, renamed = joined(tables, request, log)
     details |= {tag: details[written] for tag, written in renamed.items()}
     data = _tidied(data, layouts, log) if not request.tags else data
-    order = _chosen(request, details, layouts, source) if request.tags else list(details)
+    order = _chosen(request, details, layouts) if request.tags else list(details)
     data = _in_order(data, order, renamed, request, log)
     sources = [f"{layout.table.name} ({layout.shape})" for layout in layouts]
     rows = sum(samples.rows for _, samples in tables)
     report = ReadReport(sources, rows, list(dict.fromkeys(log.notes)), set_aside_table(log.set_aside))
     described = pd.DataFrame([details[tag] for tag in data.columns], index=data.columns)
     return History(data=data, tags=described, report=report, settings=request.settings())
-
-
-def wide_details(layouts: list[Layout]) -> Details:
-    """The tags that headers name."""
-    details: Details = {}
-    for layout in (layout for layout in layouts if layout.tag_column is None):
-        for signal in layout.signals:
-            details.setdefault(signal.name, {"description": signal.description, "unit": signal.unit})
-    return details
 
 
 def _notes_on(layout: Layout, samples: Samples) -> list[str]:
@@ -105,7 +96,7 @@ def _notes_on(layout: Layout, samples: Samples) -> list[str]:
     return notes
 
 
-def _chosen(request: Request, details: Details, layouts: list[Layout], source: Any) -> list[str]:
+def _chosen(request: Request, details: Details, layouts: list[Layout]) -> list[str]:
     """The tags that were asked for, by code. A column of a table of several machines stands for them all."""
     book = TagBook(
         list(details), {tag: each["description"] for tag, each in details.items() if each["description"]}
@@ -113,6 +104,10 @@ def _chosen(request: Request, details: Details, layouts: list[Layout], source: A
     columns = {
         signal.name for layout in layouts if layout.tag_column is not None for signal in layout.signals
     }
+    if not details:
+        raise DataError(
+            f"There are no samples of {listing(request.tags)}. Check the period, and list_tags for names."
+        )
     chosen = []
     for name in request.tags:
         of_machines = [tag for tag in details if name in columns and tag.endswith(f".{name}")]

@@ -37,6 +37,7 @@ class Request:
     table: str | None = None
     params: Mapping[str, Any] | None = None
     timeout: float = 60
+    security: str | None = None
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> "Request":
@@ -81,7 +82,7 @@ class Request:
         return {
             name: value if isinstance(value, bool | list) else str(value)
             for name, value in given.items()
-            if name not in ("query", "params") and value is not None and value != defaults[name]
+            if name not in ("query", "params", "security") and value is not None and value != defaults[name]
         }
 
     def _moment(self, option: str, value: Any) -> pd.Timestamp | None:

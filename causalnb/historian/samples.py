@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from causalnb.core.errors import DataError, counted
 from causalnb.core.tasks import run_tasks
@@ -16,7 +17,7 @@ from causalnb.historian.cells.words import EMPTY, MOST_WORDS, Words, is_empty, m
 from causalnb.historian.layout.columns import Layout
 from causalnb.historian.layout.signals import Signal
 from causalnb.historian.naming import long_name, plan_for, short_name
-from causalnb.historian.raw import Batch, Cells, as_text
+from causalnb.historian.raw import Batch, Cells, as_label, as_text
 from causalnb.historian.request import Request
 from causalnb.historian.window import Piece, narrowed
 
@@ -52,13 +53,7 @@ class Samples:
 
 def read_samples(layout: Layout, request: Request) -> Samples:
     batches = layout.table.batches(plan_for(layout, request))
-    samples = Samples(
-        details={
-            s.name: {"description": s.description, "unit": s.unit}
-            for s in layout.signals
-            if layout.tag_column is None
-        }
-    )
+    samples = Samples(details=layout.stated_tags())
     try:
         for part in run_tasks(partial(_read_batch, layout, request), batches, f"Reading {layout.table.name}"):
             samples.add(part)
@@ -102,7 +97,10 @@ def _values(signal: Signal, cells: Cells, layout: Layout, request: Request, word
     if signal.is_time_of_day:
         micros = read_times(cells[signal.columns[0]], dated=False).wall
         return np.where(micros == NO_TIME, np.nan, micros / SECOND)
-    values, *others = (read_numbers(cells[place], words, layout.decimal) for place in signal.columns)
+    columns = [cells[place] for place in signal.columns]
+    if signal.suffix:
+        columns = [pc.replace_substring(as_strings(column), signal.suffix, "") for column in columns]
+    values, *others = (read_numbers(column, words, layout.decimal) for column in columns)
     for other in others:
         values = np.where(is_empty(values), other, values)
     for code in request.missing:
@@ -121,7 +119,7 @@ def _labels(column: pa.Array) -> tuple[np.ndarray, list[str]]:
     """A column of few different cells: each row's place in the list of them."""
     if not pa.types.is_dictionary(column.type):
         column = (as_strings(column) if pa.types.is_null(column.type) else column).dictionary_encode()
-    labels = [as_text(label).strip('"') for label in column.dictionary.to_pylist()]
+    labels = [as_label(label) for label in column.dictionary.to_pylist()]
     if column.null_count:
         return column.indices.cast(pa.int32()).fill_null(len(labels)).to_numpy(), [*labels, ""]
     return column.indices.to_numpy(), labels
@@ -148,7 +146,7 @@ def _by_tag(
         details = {
             name: as_text(cells[place][rows[0]].as_py()) for name, place in layout.detail_columns.items()
         }
-        details |= dict(zip(("description", "unit"), layout.table.known_tags.get(key, ()), strict=False))
+        details |= layout.table.known_tags.get(key, {})
         wanted = {}
         for signal in layout.signals:
             tag = long_name(key, signal.name)

@@ -11,7 +11,7 @@ from causalnb.core.progress import tracked
 from causalnb.historian.files.finding import blamed_on, tables_at
 from causalnb.historian.layout.columns import Layout, find_layout
 from causalnb.historian.naming import lists_tag_names, look_up_names, name_by_file
-from causalnb.historian.raw import NoTable, RawTable, from_frame
+from causalnb.historian.raw import Details, NoTable, RawTable, from_frame
 from causalnb.historian.request import Request
 
 DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
@@ -45,6 +45,13 @@ def layouts_of(source: Any, request: Request, notes: list[str]) -> list[Layout]:
         look_up_names(layout, name_lists)
     name_by_file(layouts)
     return layouts
+
+
+def stated_tags(layouts: list[Layout]) -> Details:
+    details: Details = {}
+    for layout in layouts:
+        details |= {tag: each for tag, each in layout.stated_tags().items() if tag not in details}
+    return details
 
 
 def _tables(source: Any, request: Request, passed_over: list[str]) -> Iterator[RawTable]:

@@ -38,7 +38,7 @@ class TagBook(Storable):
         """For axes and lists: the code, then description and unit where known."""
         description, unit = self.descriptions.get(tag), self.units.get(tag)
         text = f"{tag} · {description}" if description and description != str(tag) else str(tag)
-        return f"{text} ({unit})" if unit else text
+        return f"{text} ({unit})" if unit and f"({unit})" not in text and f"[{unit}]" not in text else text
 
 
 @dataclass

@@ -34,20 +34,17 @@ def narrowed(piece: Piece, request: Request) -> tuple[list[Piece], Piece]:
     """The samples that the result can depend on, and those within the period, for counting."""
     if not (request.start or request.end or request.every):
         return [piece], piece
-    early = (
-        _compared(piece.stamps, request.start, request) < 0
-        if request.start
-        else np.zeros(len(piece.stamps.wall), bool)
-    )
-    inside = ~early & (_compared(piece.stamps, request.end, request) <= 0) if request.end else ~early
-    within = piece if inside.all() else piece[inside]
+    never = np.zeros(len(piece.stamps.wall), bool)
+    early = _compared(piece.stamps, request.start, request) < 0 if request.start else never
+    late = _compared(piece.stamps, request.end, request) > 0 if request.end else never
+    within = piece[~(early | late)] if early.any() or late.any() else piece
     if not request.every:
-        rows = _needed(piece.stamps, early, inside)
+        rows = _needed(piece.stamps, early, late)
         return [Piece(piece.stamps, piece.values, piece.is_long, _steps(piece.stamps))[rows]], within
 
     def needed_of(filled: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray]:
         stamps = piece.stamps[filled]
-        rows = _needed(stamps, early[filled], inside[filled])
+        rows = _needed(stamps, early[filled], late[filled])
         rows = rows[_slot_edges(stamps.wall[rows], math.gcd(micros_of(request.every), ZONE_GRAIN))]
         return (rows if isinstance(filled, slice) else filled[rows]), _steps(stamps)
 
@@ -72,9 +69,12 @@ def _compared(stamps: Stamps, moment: pd.Timestamp, request: Request) -> np.ndar
     return wall - micros_of(request.on_wall(moment))
 
 
-def _needed(stamps: Stamps, early: np.ndarray, inside: np.ndarray) -> np.ndarray:
-    """The rows within the period, and the last one before it, whose value may still hold."""
-    needed = inside.copy()
+def _needed(stamps: Stamps, early: np.ndarray, late: np.ndarray) -> np.ndarray:
+    """The period's rows, the last before it, whose value may still hold, and one to show that data goes on."""
+    needed = ~(early | late)
+    if late.any():
+        after = np.flatnonzero(late)
+        needed[after[stamps.wall[after].argmin()]] = True
     if early.any():
         before = np.flatnonzero(early)
         needed[before[stamps.wall[before].argmax()]] = True

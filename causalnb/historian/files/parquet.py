@@ -9,12 +9,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from causalnb.historian.raw import Batch, NoTable, Plan, RawTable, sample_of
+from causalnb.historian.raw import ANY_ZONE, Batch, NoTable, Plan, RawTable, sample_of
 
 SAMPLE_CELLS = 20_000
 BATCH_CELLS = 4_000_000
 BUFFER_BYTES = 1 << 16
-ANY_ZONE = pd.Timedelta(hours=26)
 
 
 def open_parquet(name: str, source: Callable[[], Any]) -> RawTable:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import locale
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -19,7 +20,9 @@ from causalnb.historian.raw import SAMPLE_ROWS, Batch, NoTable, Plan, RawTable, 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 HEAD_BYTES = 1 << 20
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp1252"]
+# Among all encodings, a few names above many digits are too little to go on. Full GBK would read a Western
+# "°C" as one Chinese character, so it comes in only as a Chinese computer's own code page.
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb2312", "cp1252", locale.getencoding()]
 SEPARATORS = "\t;,| "
 
 
@@ -72,10 +75,10 @@ def open_text(name: str, opener: Opener, encoding: str | None) -> RawTable:
 
 
 def _encoding_of(head: bytes) -> str:
-    match = charset_normalizer.from_bytes(head, cp_isolation=ENCODINGS, threshold=1.0).best()
+    match = charset_normalizer.from_bytes(head, cp_isolation=ENCODINGS).best()
     if match is None:
         raise DataError(
-            'It is binary, or text in a rare encoding. If it is text, pass one like encoding="cp1251".'
+            'It is binary, or text in a rare encoding. If it is text, pass one like encoding="gbk".'
         )
     return match.encoding
 

@@ -12,6 +12,8 @@ from causalnb.historian.joining.tracks import Track
 from causalnb.historian.report import spoken
 from causalnb.historian.request import Request
 
+HELD = "Between its samples a tag keeps its last value, but not through a long gap; max_gap sets how long."
+
 MOST_CELLS = 1_000_000_000
 FREE_CELLS = 50_000_000
 MOST_CELLS_PER_SAMPLE = 1000
@@ -35,14 +37,15 @@ def aligned(tracks: list[Track], zone: tzinfo | None, request: Request, notes: l
         raise no_rows(request)
     if len(tracks) == 1 and not request.every:
         return Track(stamps[within], tags, tracks[0].values[:, within])
-    if request.every or not _share_a_clock(tracks, stamps):
+    times = None if request.every else _shared_stamps(tracks, stamps)
+    if times is None:
         step = micros_of(request.every) if request.every else _round_step(tracks)
-        times = _grid(max(first, stamps[0]), stamps[within][-1], step, zone, tracks)
-        notes.append(
-            f"Each tag's last value is held on a grid of {spoken(pd.Timedelta(step, 'us'))}; every changes it."
-        )
+        # A grid that nobody asked for goes one step further, so that the last samples are on it.
+        final = stamps[-1] + (0 if request.every else step - 1)
+        times = _grid(max(first, stamps[0]), min(last, final) if request.end else final, step, zone, tracks)
+        notes.append(f"Each tag's last value is held on a grid of {spoken(pd.Timedelta(step, 'us'))}.")
     else:
-        times = stamps[within]
+        times = times[(times >= first) & (times <= last)]
         _check_size(len(times), tracks)
     values, row = np.empty((len(tags), len(times))), 0
     grid_step = int(np.median(np.diff(times[:1000]))) if len(times) > 1 else 0
@@ -52,24 +55,27 @@ def aligned(tracks: list[Track], zone: tzinfo | None, request: Request, notes: l
         if np.array_equal(track.times, times):
             block[:] = track.values
             continue
-        limit, is_regular = longest_hold(_steps(track), grid_step)
+        steps = _steps(track)
+        limit, is_regular = longest_hold(steps, grid_step)
         latest = np.searchsorted(track.times, times, "right") - 1
         age = times - track.times[latest]
         stale = (latest < 0) | (age > micros_of(request.max_gap) if request.max_gap else age >= limit)
-        if not is_regular and not request.max_gap:
-            stale |= _in_outage(stamps, times, age)
+        if not request.max_gap:
+            # A regular tag may be a little late, but after its last sample none is coming.
+            stale |= (
+                times >= track.times[-1] + np.median(steps) if is_regular else _in_outage(stamps, times, age)
+            )
         np.take(track.values, latest, axis=1, out=block, mode="wrap")
         block[:, stale] = np.nan
         if not request.every and (age[~stale] > 0).any():
-            notes.append(
-                "Between its samples a tag keeps its last value, but not through a long gap; max_gap sets how long."
-            )
+            notes.append(HELD)
     return Track(times, tags, values)
 
 
 def no_rows(request: Request) -> DataError:
     return DataError(
-        f"There are no rows from {request.start or 'the start'} to {request.end or 'the end'}. Widen the period."
+        f"There are no rows from {request.start or 'the start'} to {request.end or 'the end'}. "
+        "Widen the period."
     )
 
 
@@ -113,13 +119,20 @@ def _all_stamps(tracks: list[Track]) -> np.ndarray:
     return stamps[np.r_[True, stamps[1:] != stamps[:-1]]]
 
 
-def _share_a_clock(tracks: list[Track], stamps: np.ndarray) -> bool:
-    """Whether the stamps themselves make a good index: most tags have most of them, or they are a grid."""
-    spans = [np.ptp(np.searchsorted(stamps, track.times[[0, -1]])) + 1 for track in tracks]
-    if sum(len(track.times) for track in tracks) >= 0.8 * sum(spans):
-        return True
+def _shared_stamps(tracks: list[Track], stamps: np.ndarray) -> np.ndarray | None:
+    """The tags' own stamps, if these make a good index: they are a grid, or most tags have most of them."""
+    if all(len(track.times) == len(stamps) for track in tracks):
+        return stamps
     steps = np.diff(stamps)
-    return bool(np.mean(steps == steps.min()) >= 0.9)
+    if np.mean(steps == steps.min()) >= 0.9:
+        return stamps
+    # One scan may stamp its tags a moment apart. It makes one row, at the last of those moments.
+    is_a_moment = 10 * steps < min(np.diff(track.times).min(initial=DAY) for track in tracks)
+    if is_a_moment.any() and np.mean(steps == np.median(steps)) >= 0.8:
+        return None  # a grid, on which some samples came late
+    scans = stamps[np.r_[~is_a_moment, True]]
+    spans = [np.ptp(np.searchsorted(scans, track.times[[0, -1]])) + 1 for track in tracks]
+    return scans if sum(len(track.times) for track in tracks) >= 0.8 * sum(spans) else None
 
 
 def _round_step(tracks: list[Track]) -> int:

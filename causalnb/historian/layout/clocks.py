@@ -1,9 +1,11 @@
 """Which columns tell the time, and how."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from causalnb.core.errors import DataError, unknown
 from causalnb.historian.cells.numbers import as_strings, read_numbers
@@ -31,9 +33,10 @@ class Count:
 
 EXCEL = Count("Excel day numbers", 29_000, 73_000, DAY, EXCEL_ZERO)
 WINCC = Count("millionths of an Excel day", 29e9, 73e9, DAY / 1e6, EXCEL_ZERO)
+PACKED = Count("the digits of year, month, day and time", 1980e10, 2100e10)
 COUNTS = [
     EXCEL,
-    *(Count("packed digits", 1980 * 10.0**n, 2100 * 10.0**n) for n in (4, 8, 10)),
+    *(Count(PACKED.name, PACKED.low / scale, PACKED.high / scale) for scale in (1e6, 1e2, 1)),
     *(
         Count(f"{unit} since 1970 (UTC)", 3e8 * 1000**n, 4.1e9 * 1000**n, SECOND / 1000**n)
         for n, unit in enumerate(["seconds", "milliseconds", "microseconds", "nanoseconds"])
@@ -47,16 +50,25 @@ class Clock:
     count: Count | None = None
     time_of_day: int | None = None
     milliseconds: int | None = None
+    parts: tuple[int, ...] = ()
+    """After a column of years: those of the month, the day, and any of the hour, minute and second."""
     grain: int = 1000
     """What a time written as a fraction of a day is rounded to, in microseconds."""
     order: str = "dmy"
 
     @property
     def columns(self) -> list[int]:
-        return [place for place in (self.column, self.time_of_day, self.milliseconds) if place is not None]
+        return [
+            place
+            for place in (self.column, *self.parts, self.time_of_day, self.milliseconds)
+            if place is not None
+        ]
 
     def read(self, cells: Cells, order: str | None = None) -> Stamps:
         column = cells[self.column]
+        if self.parts:
+            numbers = (read_numbers(cells[place], Words()) for place in (self.column, *self.parts))
+            column = pa.array(sum(each * 10.0 ** (10 - 2 * n) for n, each in enumerate(numbers)))
         stamps = self._counted(column, self.count) if self.count else read_times(column, order or self.order)
         if self.time_of_day is not None:
             later = read_times(cells[self.time_of_day], dated=False)
@@ -75,9 +87,7 @@ class Clock:
         numbers = np.where(known, numbers, count.low)
         if not count.micros:
             digits = as_strings(pa.array(numbers.astype(np.int64), mask=~known))
-            return read_times(
-                pa.compute.replace_substring_regex(pa.compute.utf8_rpad(digits, 14, "0"), r"^(\d{8})", r"\1T")
-            )
+            return read_times(pc.replace_substring_regex(pc.utf8_rpad(digits, 14, "0"), r"^(\d{8})", r"\1T"))
         grain = self.grain if count.zero else 1
         wall = np.rint(numbers * (count.micros / grain)).astype(np.int64) * grain + count.zero
         wall[~known] = NO_TIME
@@ -117,6 +127,14 @@ def find_clocks(
         is_unnamed = place == 0 and not dated and keys[0] in ("", "t") and len(keys) > 1
         if place not in forms and (is_named or is_unnamed or name == chosen):
             clocks += _counting_clock(table, place, name, is_sure=is_named or name == chosen)
+    parts = [
+        found[0]
+        for found in takewhile(
+            bool, ([n for n, key in enumerate(keys) if key in names] for names in headings.TIME_PARTS)
+        )
+    ]
+    if not clocks and len(parts) >= 3 and (_numbers_in(table, parts[0]) > 1980).all():
+        clocks = [Clock(parts[0], PACKED, parts=tuple(parts[1:]))]
     clocks.sort(key=lambda clock: clock.column)
     for place in sorted(forms.keys() - dated):
         days = [c for c in clocks if c.time_of_day is None and _holds_only_days(table, c, forms)]

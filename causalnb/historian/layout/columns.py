@@ -11,7 +11,7 @@ from causalnb.historian.layout.header import Header, read_header
 from causalnb.historian.layout.headings import key_of
 from causalnb.historian.layout.signals import Signal, long_signals, wide_signals
 from causalnb.historian.layout.vendors import Rule, Vendor, is_quality_word, quality_rule, vendor_of
-from causalnb.historian.raw import NoTable, RawTable
+from causalnb.historian.raw import Details, NoTable, RawTable
 from causalnb.historian.request import Request
 
 
@@ -38,6 +38,14 @@ class Layout:
     def shape(self) -> str:
         shape = "long" if self.tag_column is not None else "paired" if len(self.clocks) > 1 else "wide"
         return f"{shape}, {self.vendor.name}" if self.vendor else shape
+
+    def stated_tags(self) -> Details:
+        """The tags that are known before any row is read."""
+        if self.tag_column is not None:
+            return dict(self.table.known_tags)
+        return {
+            signal.name: {"description": signal.description, "unit": signal.unit} for signal in self.signals
+        }
 
     def key_for(self, cell: str) -> str:
         """The name that a cell of the tag column stands for."""

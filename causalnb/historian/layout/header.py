@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from causalnb.core.errors import DataError, counted
@@ -24,6 +25,7 @@ class Header:
     above: list[str]
     """The row above the names, which may name a group of columns."""
     rows: Rows
+    """The names, and then the rows around them."""
     notes: list[str]
 
     def is_time(self, place: int) -> bool:
@@ -31,90 +33,117 @@ class Header:
         return any(is_time_heading(row[place]) for row in self.rows)
 
 
-def read_header(table: RawTable, times: list[int]) -> Header:
-    """`times` are the columns that hold times; their cells in the header label the rows."""
-    width = len(table.sample[0])
-    written = [row for row in table.header if any(row)]
-    rows = padded(written[-ROWS_NEAR_THE_DATA:], width)
-    places = [n for n in range(width) if n not in times and table.column(n)] or list(range(width))
-    label_place = times[0] if times else 0
+@dataclass(eq=False)
+class HeaderRow:
+    number: int
+    cells: list[str]
+    label: str
+    """The cell above the times, which may say what the row is."""
+    values: list[str]
+    """The cells above the values."""
 
-    def labelled(labels: set[str]) -> int | None:
-        found = [n for n, row in enumerate(rows) if key_of(row[label_place]) in labels]
-        return found[-1] if found and (times or labels is not headings.TAG) else None
+    def share(self, test: Callable[[str], object]) -> float:
+        filled = [cell for cell in self.values if cell]
+        return sum(bool(test(cell)) for cell in filled) / max(1, len(filled))
 
-    def share(n: int, test: object) -> float:
-        cells = [rows[n][place] for place in places if rows[n][place]]
-        return sum(bool(test(cell)) for cell in cells) / max(1, len(cells))  # type: ignore[operator]
+    @property
+    def variety(self) -> float:
+        return len(set(self.values) - {""}) / len(self.values)
 
-    def variety(n: int) -> float:
-        return len({rows[n][place] for place in places} - {""}) / len(places)
+    @property
+    def is_full(self) -> bool:
+        return sum(map(bool, self.values)) > 0.6 * len(self.values)
 
-    def is_setting(n: int) -> bool:
-        is_key = rows[n][label_place].endswith((":", "：")) or rows[n][label_place].startswith("#")
-        is_noise = share(n, lambda cell: kind_of(cell) != "word" or "=" in cell) > 0.5
-        return (is_key or is_noise) and not any(map(is_time_heading, rows[n]))
+    @property
+    def names_the_time(self) -> bool:
+        return any(is_time_heading(cell) for cell in self.cells if len(cell) > 1)
 
-    def merit(n: int) -> tuple[object, ...]:
-        row = rows[n]
-        is_full = sum(bool(row[place]) for place in places) > 0.6 * len(places)
-        has_time = any(map(is_time_heading, row))
-        is_labelled = has_time or not row[label_place] or n == labelled(headings.TAG)
+    @property
+    def is_of_the_table(self) -> bool:
+        """Unlike a line of the preamble, such as "Unit 1, export"."""
         return (
-            not is_setting(n),
-            n not in (unit_row, described),
-            is_full,
-            n == labelled(headings.TAG),
-            is_labelled and variety(n) > 0.6 and share(n, CODE.fullmatch) > 0.6,
-            has_time,
-            variety(n),
-            n,
+            not self.label or self.names_the_time or key_of(self.label) in headings.TAG | headings.DESCRIPTION
         )
 
-    blank = [""] * width
-    if not rows:
+    @property
+    def is_setting(self) -> bool:
+        is_key = self.label.endswith((":", "：")) or self.label.startswith("#")
+        is_noise = self.share(lambda cell: kind_of(cell) != "word" or "=" in cell) > 0.5
+        return (is_key or is_noise) and not self.names_the_time
+
+
+def read_header(table: RawTable, times: list[int]) -> Header:
+    """`times` are the columns that hold times."""
+    width = len(table.sample[0])
+    blank, written = [""] * width, [row for row in table.header if any(row)]
+    if not written:
         return Header(
             blank, blank, blank, blank, [], ["The table has no header, so its columns are numbered."]
         )
-    described, unit_row = labelled(headings.DESCRIPTION), labelled(headings.UNIT)
-    if unit_row is None and len(rows) > 1:
-        like_units = [n for n in range(len(rows)) if share(n, is_unit) >= 0.5]
-        # Tags called A and V under a title are names, not units.
-        unit_row = next(
-            (
-                n
-                for n in reversed(like_units)
-                if any(variety(m) >= variety(n) / 2 and not is_setting(m) for m in range(len(rows)) if m != n)
-                and not _is_only_heading(rows, n)
-            ),
-            None,
-        )
-    named = max(range(len(rows)), key=merit)
-    if described is None:
-        others = [
-            n for n in range(max(0, named - 2), len(rows)) if n not in (named, unit_row) and not is_setting(n)
-        ]
-        others = [
-            n
-            for n in others
-            if not rows[n][label_place] or is_time_heading(rows[n][label_place]) or n > named
-        ]
-        described = max((n for n in others if variety(n) > 0.5), key=variety, default=None)
-    names = _fitted(written[-len(rows) :][named], table, times)
-    taken = {named, described, unit_row} - {None}
-    skipped = len(written) - len(taken)
+    near = written[-ROWS_NEAR_THE_DATA:]
+    places = [n for n in range(width) if n not in times and table.column(n)] or list(range(width))
+    rows = [
+        HeaderRow(number, cells, cells[times[0] if times else 0], [cells[place] for place in places])
+        for number, cells in enumerate(padded(near, width))
+    ]
+    units, described = (
+        _labelled(rows, headings.UNIT) or _unit_row(rows),
+        _labelled(rows, headings.DESCRIPTION),
+    )
+    named = max(rows, key=lambda row: _merit_as_names(row, row in (units, described), bool(times)))
+    units = None if units is named else units
+    described = _description_row(rows, named, units) if described in (None, named) else described
+    names = _fitted(near[named.number], table, times)
+    skipped = len(written) - len({named, described, units} - {None})
+    around = [*rows[named.number + 1 :], *rows[max(0, named.number - 3) : named.number]]
     return Header(
         names,
-        blank if described in (None, named) else rows[described or 0],
-        blank if unit_row in (None, named) else [unit.strip("[]()") for unit in rows[unit_row or 0]],
-        rows[named - 1] if named else blank,
-        [names, *rows[named + 1 :], *rows[max(0, named - 3) : named]],
+        described.cells if described else blank,
+        [unit.strip("[]()") for unit in units.cells] if units else blank,
+        rows[named.number - 1].cells if named.number else blank,
+        [names, *(row.cells for row in around if row.is_full or len(times) > 1)],
         [f"Passed over {counted(skipped, 'line')} of titles and details above the data."] if skipped else [],
     )
 
 
-def _is_only_heading(rows: Rows, n: int) -> bool:
-    return [any(map(is_time_heading, row)) for row in rows] == [m == n for m in range(len(rows))] and n > 0
+def _labelled(rows: list[HeaderRow], labels: set[str]) -> HeaderRow | None:
+    return next((row for row in reversed(rows[-5:]) if key_of(row.label) in labels and row.variety), None)
+
+
+def _unit_row(rows: list[HeaderRow]) -> HeaderRow | None:
+    """Tags called A and V are names, unless another row could name them."""
+    for row in reversed(rows):
+        others = [each for each in rows if each is not row and each.variety and not each.is_setting]
+        if row.names_the_time:
+            others = [each for each in others if each.is_of_the_table and each.variety > 0.6]
+        if others and row.share(is_unit) >= (0.7 if row.names_the_time else 0.5):
+            return row
+    return None
+
+
+def _merit_as_names(row: HeaderRow, is_taken: bool, has_clock: bool) -> tuple[float, ...]:
+    is_codes = row.is_of_the_table and row.variety > 0.6 and row.share(CODE.fullmatch) > 0.6
+    is_labelled = has_clock and key_of(row.label) in headings.TAG and not row.names_the_time
+    return (
+        not row.is_setting,
+        not is_taken,
+        row.is_full,
+        is_labelled,
+        is_codes,
+        row.names_the_time,
+        row.variety,
+        row.number,
+    )
+
+
+def _description_row(rows: list[HeaderRow], named: HeaderRow, units: HeaderRow | None) -> HeaderRow | None:
+    others = [
+        row for row in rows[max(0, named.number - 2) :] if row not in (named, units) and not row.is_setting
+    ]
+    others = [
+        row for row in others if row.variety > 0.5 and (row.is_of_the_table or row.number > named.number)
+    ]
+    return max(others, key=lambda row: row.variety, default=None)
 
 
 def _fitted(names: list[str], table: RawTable, times: list[int]) -> list[str]:
@@ -122,14 +151,13 @@ def _fitted(names: list[str], table: RawTable, times: list[int]) -> list[str]:
     width = len(table.sample[0])
     used = max(place for place in range(width) if table.column(place)) + 1
     names = [" ".join(name.split()) if "\n" in name or "\r" in name else name for name in names]
+    if len(names) == 1 and used > 1 and (times or table.separator != ",") and used - len(times) > 1:
+        return [""] * width  # only a title
     if len(names) == used - 1 and times[:1] == [0]:
         if times[:2] == [0, 1] and not any(map(is_time_heading, names[1:2])):
             names = [names[0], "", *names[1:]]  # a space parted the date from the time
         elif len(times) == 1 and names[0] and not is_time_heading(names[0]) and table.separator != ",":
             names = ["", *names]
-    is_title = len(names) == 1 and used > 2
-    if is_title:
-        return [""] * width
     if len(names) < used - (len(times) > 1) or (table.separator == " " and len(names) > width):
         raise DataError(
             f"The header names {counted(len(names), 'column')}, but the rows have {used}, as in "

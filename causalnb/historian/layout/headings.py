@@ -29,6 +29,14 @@ VALUE = {"value", "values", "val", "v", "reading", "measurement", "wert", "值",
 QUALITY = {"quality", "dataquality", "qualitycode", "qual", "opcquality", "statuscode", "validity", "good"}
 QUALITY |= {"质量", "品质", "质量码", "数据质量"}
 QUALITY_OR_TAG = {"status", "q", "flag", "confidence", "状态"}
+TIME_PARTS = [
+    {"year", "年"},
+    {"month", "月"},
+    {"day", "日"},
+    {"hour", "时"},
+    {"minute", "分"},
+    {"second", "秒"},
+]
 MILLISECONDS = {"millitm", "ms", "msec", "millisecond", "milliseconds", "毫秒"}
 COUNTER = {
     "",

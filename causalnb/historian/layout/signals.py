@@ -10,11 +10,12 @@ from causalnb.historian.cells.numbers import is_number
 from causalnb.historian.layout import headings
 from causalnb.historian.layout.clocks import Clock
 from causalnb.historian.layout.header import Header, distinct
-from causalnb.historian.layout.headings import is_time_heading, key_of, unit_in
+from causalnb.historian.layout.headings import is_time_heading, is_unit, key_of, unit_in
 from causalnb.historian.layout.vendors import GOOD_WORDS, Vendor, code_in, is_quality_word
 from causalnb.historian.raw import RawTable
 from causalnb.historian.request import Request
 
+WITH_UNIT = re.compile(r"([-+]?[\d.,]+) ?([^\d\s.,].*)")
 QUALITY_SUFFIX = re.compile(r"(.+?)[\W_]*(quality|qual|status|(?<=[\W_])q|质量|品质)\W*", re.IGNORECASE)
 
 
@@ -28,6 +29,8 @@ class Signal:
     quality: int | None = None
     description: str = ""
     unit: str = ""
+    suffix: str = ""
+    """The unit, if it is written after every number."""
     is_time_of_day: bool = False
     copy_of: str = ""
     """The name that it shares with an earlier column."""
@@ -89,6 +92,7 @@ def wide_signals(
     unique = distinct(names, [groups[place] for place in places])
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         notes.append(f"Several columns are named {listing(repeated)}; those that differ were told apart.")
+    suffixes = [_suffix(table.column(place)) for place in places]
     return [
         Signal(
             unique[n],
@@ -96,11 +100,17 @@ def wide_signals(
             owners[n],
             graded.get(place),
             header.descriptions[place],
-            header.units[place] or unit_in(header.names[place]),
+            header.units[place] or unit_in(header.names[place]) or suffixes[n],
+            suffixes[n],
             copy_of=names[n] if unique[n].startswith(f"{names[n]} (") else "",
         )
         for n, place in enumerate(places)
     ]
+
+
+def _suffix(cells: list[str]) -> str:
+    units = {found[2] for cell in cells[:20] if (found := WITH_UNIT.fullmatch(cell)) and is_unit(found[2])}
+    return units.pop() if len(units) == 1 and not any(map(is_number, cells[:20])) else ""
 
 
 def _owner(place: int, clocks: list[Clock], first_value: int) -> int:
@@ -121,7 +131,8 @@ def _name(header: Header, place: int, own_clock: int | None) -> str:
 
 
 def _counts_rows(table: RawTable, header: Header, place: int) -> bool:
-    if key_of(header.names[place]) not in headings.COUNTER or not any(header.names):
+    name = header.names[place]
+    if key_of(name) not in headings.COUNTER or not any(header.names) or (place and not name):
         return False
     numbers = [int(cell) for cell in table.column(place) if cell.isdecimal()]
     steps = Counter(after - before for before, after in pairwise(numbers))

@@ -35,17 +35,66 @@ class Vendor:
 
 
 VENDORS = {
-    "wincc": Vendor("WinCC", ("varname varvalue",), "varname", "varvalue", "validity", lambda code: code == 1, not_tags=("$RT_",)),
+    "wincc": Vendor(
+        "WinCC",
+        ("varname varvalue",),
+        "varname",
+        "varvalue",
+        "validity",
+        lambda code: code == 1,
+        not_tags=("$RT_",),
+    ),
     "pi": Vendor("AVEVA PI", ("datasource time value",), "datasource"),
-    "wonderware": Vendor("Wonderware", ("tagname vvalue", "tagname value qualitydetail"), "tagname", "value vvalue", "quality", lambda code: code in (0, 133)),
-    "ignition": Vendor("Ignition", ("tagid tstamp", "dataintegrity tstamp"), "tagid", "floatvalue intvalue stringvalue", "dataintegrity", lambda code: code == 192, ("id", "tagpath")),
-    "phd": Vendor("Honeywell PHD", ("value confidence",), "", "value", "confidence", lambda code: code == 100),
-    "ip21": Vendor("Aspen IP.21", ("iptrendvalue",), "name", "iptrendvalue", "iptrendqstatus", lambda code: code in (0, 4)),
-    "factorytalk": Vendor("FactoryTalk", ("tagindex value millitm",), "tagindex", "value", "status", lambda code: False, ("ttagindex", "tagname")),
-    "proficy": Vendor("GE Proficy", ("tagname timestamp value dataquality",), "tagname", "value", "dataquality"),
-    "opc-da": Vendor("OPC DA", ("opcquality",), quality="opcquality", is_good=lambda code: 192 <= code <= 255),
-    "opc-ua": Vendor("OPC UA", ("statuscode sourcetimestamp",), quality="statuscode", is_good=lambda code: 0 <= code < 0x4000_0000),
-}  # fmt: skip
+    "wonderware": Vendor(
+        "Wonderware",
+        ("tagname vvalue", "tagname value qualitydetail"),
+        "tagname",
+        "value vvalue",
+        "quality",
+        lambda code: code in (0, 133),
+    ),
+    "ignition": Vendor(
+        "Ignition",
+        ("tagid tstamp", "dataintegrity tstamp"),
+        "tagid",
+        "floatvalue intvalue stringvalue",
+        "dataintegrity",
+        lambda code: code == 192,
+        ("id", "tagpath"),
+    ),
+    "phd": Vendor(
+        "Honeywell PHD", ("value confidence",), "", "value", "confidence", lambda code: code == 100
+    ),
+    "ip21": Vendor(
+        "Aspen IP.21",
+        ("iptrendvalue",),
+        "name",
+        "iptrendvalue",
+        "iptrendqstatus",
+        lambda code: code in (0, 4),
+    ),
+    "factorytalk": Vendor(
+        "FactoryTalk",
+        ("tagindex value millitm",),
+        "tagindex",
+        "value",
+        "status",
+        lambda code: False,
+        ("ttagindex", "tagname"),
+    ),
+    "proficy": Vendor(
+        "GE Proficy", ("tagname timestamp value dataquality",), "tagname", "value", "dataquality"
+    ),
+    "opc-da": Vendor(
+        "OPC DA", ("opcquality",), quality="opcquality", is_good=lambda code: 192 <= code <= 255
+    ),
+    "opc-ua": Vendor(
+        "OPC UA",
+        ("statuscode sourcetimestamp",),
+        quality="statuscode",
+        is_good=lambda code: 0 <= code < 0x4000_0000,
+    ),
+}
 
 
 def vendor_of(keys: list[str]) -> Vendor | None:
