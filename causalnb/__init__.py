@@ -13,5 +13,7 @@ __version__ = "0.1.0"
 def load_ipython_extension(ipython: Any) -> None:
     """Register the magics; `%load_ext causalnb` calls this."""
     from causalnb.magics import register
+    from causalnb.template_magic import TemplateMagics
 
     register(ipython)
+    ipython.register_magics(TemplateMagics)

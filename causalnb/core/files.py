@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,6 +29,11 @@ def writing(path: PathLike, overwrite: bool) -> Iterator[Path]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def slug(text: str, longest: int = 60) -> str:
+    """Words for a file's name, in signs that every file system and papermill accept."""
+    return re.sub(r"\W+", "-", text)[:longest].strip("-")
 
 
 def unused(path: Path) -> Path:

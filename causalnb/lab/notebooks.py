@@ -6,18 +6,16 @@ The launcher, the command line and the magic all come through here. Nothing here
 import glob
 import json
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from causalnb.core.errors import DataError, unknown
-from causalnb.core.files import PathLike, bundled, unused, writing
+from causalnb.core.files import PathLike, bundled, slug, unused, writing
 
 TOUR = "01-tour.ipynb"
 DATA_PARAMETER = "data_file"
-LONGEST_STEM = 40
 
 
 @dataclass(frozen=True)
@@ -81,8 +79,7 @@ def filled(template: Shipped, files: Sequence[str]) -> dict[str, Any]:
 
 
 def file_name(template: Shipped, files: Sequence[str]) -> str:
-    """Named after the data, in signs that every file system and papermill accept."""
-    stem = re.sub(r"\W+", "-", Path(files[0]).stem)[:LONGEST_STEM].strip("-") if len(files) == 1 else ""
+    stem = slug(Path(files[0]).stem) if len(files) == 1 else ""
     return f"{template.name}-{stem}.ipynb" if stem else f"{template.name}.ipynb"
 
 
@@ -94,7 +91,8 @@ def new_notebook(
     `path` is a new file, or a folder in which an unused name is chosen. The default is the working folder.
     """
     chosen = find_template(template)
-    files = [_located(file) for file in ([data] if isinstance(data, str | os.PathLike) else data or [])]
+    given = [] if data is None else data if isinstance(data, list | tuple) else [data]
+    files = [_located(file) for file in given]
     target = Path(path or ".").expanduser()
     if target.is_dir():
         target = unused(target / file_name(chosen, files))
@@ -107,8 +105,10 @@ def new_notebook(
     return target
 
 
-def _located(file: PathLike) -> str:
+def _located(file: object) -> str:
     """The full path, since a scheduled run starts in another folder."""
+    if not isinstance(file, str | os.PathLike):
+        raise DataError(f"A template reads its data from a file. Give a name, not a {type(file).__name__}.")
     path = Path(file).expanduser().absolute()
     if not path.exists() and not glob.glob(str(path)):  # noqa: PTH207 (Path.glob takes no absolute pattern)
         raise DataError(f"There is no file {path}. Check the name and the working folder.")

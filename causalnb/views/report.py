@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 
 from causalnb import __version__
 from causalnb.core.errors import DataError
-from causalnb.core.files import PathLike, unused, writing
+from causalnb.core.files import PathLike, slug, unused, writing
 from causalnb.core.progress import tracked
 from causalnb.core.result import Result
 from causalnb.views.html import table_html
@@ -45,8 +45,8 @@ def report(
     """Write the results' findings, figures, tables, notes and settings to one HTML file, and return its path.
 
     Beside results it takes your own tables and matplotlib figures. A dict gives its values headings.
-    An existing file is kept unless `overwrite` is true. If `path` is a folder, the report gets a new,
-    dated name in it, which suits a run that repeats.
+    An existing file is kept unless `overwrite` is true. If `path` is a folder, the report gets a new
+    name in it, of its title and the date, which suits a run that repeats.
     """
     parts = list(_with_headings(results))
     if not parts:
@@ -55,7 +55,7 @@ def report(
         )
     now, target = datetime.now(), Path(path).expanduser()
     if target.is_dir():
-        target = unused(target / f"report-{now:%Y-%m-%d}.html")
+        target = unused(target / f"{slug(title).lower() or 'report'}-{now:%Y-%m-%d}.html")
     elif os.fspath(path).endswith(("/", os.sep)):
         raise DataError(f"The folder {target} does not exist. Create it first.")
     elif target.suffix.lower() not in {".html", ".htm"}:

@@ -102,7 +102,7 @@ def test_an_existing_file_is_kept_unless_asked(tmp_path):
 
 def test_a_folder_gets_a_new_dated_file_each_time(tmp_path):
     first, second = (cnb.report(Finding(tag=tag), path=tmp_path) for tag in "ab")
-    assert re.fullmatch(r"report-\d{4}-\d\d-\d\d\.html", first.name)
+    assert re.fullmatch(r"plant-data-report-\d{4}-\d\d-\d\d\.html", first.name)
     assert "a rose." in Page(first).text
     assert "b rose." in Page(second).text
 
