@@ -69,11 +69,11 @@ def _dead_band(sizes: np.ndarray, level: float) -> float:
     return float(sizes[first - 1] + sizes[first]) / 2
 
 
-def wild_moves(values: np.ndarray, habit: Habit) -> int:
+def wild_moves(values: np.ndarray, usable: np.ndarray, habit: Habit) -> int:
     """How many moves `link_rows` leaves out as glitches."""
     if not np.fmax.reduce(values) - np.fmin.reduce(values) > habit.wild_move:
         return 0
-    return int(np.count_nonzero(np.abs(np.diff(values)) > habit.wild_move))
+    return int(np.count_nonzero((np.abs(np.diff(values)) > habit.wild_move) & usable[1:] & usable[:-1]))
 
 
 def link_rows(

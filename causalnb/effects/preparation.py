@@ -64,7 +64,7 @@ def _tag_notes(tag: Tag, values: np.ndarray, habit: Habit, usable: np.ndarray) -
         notes.append(
             f"{tag} has no values in {share:.0%} of the running rows. Links that need it lose those."
         )
-    if glitches := wild_moves(values, habit):
+    if glitches := wild_moves(values, usable, habit):
         notes.append(
             f"{tag}: set aside {counted(glitches, 'jump')} of over {habit.wild_move:.3g} as glitches."
         )

@@ -17,8 +17,8 @@ from causalnb.historian import usable
 from causalnb.historian.runs import runs_of
 from causalnb.historian.table import Tag, TagBook
 
-VALUES_PER_TASK = 6e7
-"""About a tenth of a second's work."""
+VALUES_PER_TASK = 4e7
+"""Under a tenth of a second's work, and some 25 MB."""
 FEWEST_ROWS = 40
 THIN = 0.25
 """A window with less than this share of the usual running rows is a gap."""
@@ -186,7 +186,7 @@ class Study(Storable):
         for_all = np.array([w.STOPPED, w.FROZEN, w.NO_DATA])[lost.argmax(axis=0)]
         status, complete = figures[..., w.STATUS], figures[..., w.TREATED] + figures[..., w.CONTROLS]
         is_gap = (status > w.PINNED) | (present < THIN * self.duty * expected)
-        is_short = (present < THIN * expected) | ((present < expected / 2) & (status == w.FEW_MATCHES))
+        is_short = present < min(max(self.duty * expected, 4 * FEWEST_ROWS), expected) / 2
         reasons = np.select([is_short, complete < present / 2], [for_all, w.MISSING], status)
         figures[is_gap, : w.MATCHED] = figures[is_gap, w.IMBALANCE] = np.nan
         figures[is_gap, w.STATUS] = reasons[is_gap]

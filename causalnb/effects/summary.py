@@ -11,7 +11,7 @@ from causalnb.effects.study import Study, spoken
 EVENTS_IN_A_VERDICT = 3
 ADVICE = {
     w.MISSING: "If a tag is logged more slowly than the others, read the data with every= at its rate.",
-    w.CAUSE_STILL: "A link can be measured only while its cause moves.",
+    w.CAUSE_STILL: "A link can be measured only while its cause moves: a window needs 20 moves.",
     w.FEW_MATCHES: "Take a longer window, or a slower sampling rate if the tags are very smooth.",
 }
 
