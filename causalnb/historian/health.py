@@ -1,18 +1,16 @@
 """Signs that a tag's record is not what the instrument saw."""
 
-from collections.abc import Hashable
-
 import numpy as np
 import pandas as pd
 
 from causalnb.core.progress import tracked
+from causalnb.historian.copies import find_copies
 from causalnb.historian.runs import flat_line
 
 STRETCHES, STRETCH_ROWS = 20, 2500
 FLAT_SHARE = 0.1
 PINNED_SHARE = 0.05
 STRAIGHT_SHARE = 0.5
-SAME_SIGNAL = 1 - 1e-6
 FILLER_CODES = (-9999, -99999, -999.25, -32768, 99999)
 
 FLAGS = {
@@ -39,7 +37,7 @@ def health_of(data: pd.DataFrame) -> pd.DataFrame:
         low, high = (np.fmin.reduce(values), np.fmax.reduce(values)) if good else (np.nan, np.nan)
         samples[tag] = values[rows]
         found[tag] = [good / max(1, len(values)), low, high, _flags(samples[tag], low, high)]
-    for tag, original in _duplicates(samples).items():
+    for tag, original in find_copies(samples).items():
         found[tag][3].append(f"duplicate of {original}")
     table = [[*numbers, ", ".join(flags)] for *numbers, flags in found.values()]
     return pd.DataFrame(table, index=numeric.columns, columns=["good", "min", "max", "flags"])
@@ -88,20 +86,3 @@ def _is_interpolated(values: np.ndarray) -> bool:
         and corners.sum() >= max(3, 0.15 * (~straight).sum())
         and not is_rounded
     )
-
-
-def _duplicates(samples: dict[Hashable, np.ndarray]) -> dict[Hashable, Hashable]:
-    """Each tag that is a straight-line function of an earlier one."""
-    if len(samples) < 2:
-        return {}
-    tags = list(samples)
-    values = np.array([each[:: max(1, len(each) // 2000) | 1] for each in samples.values()])
-    known = np.isfinite(values).astype(float)
-    values = np.where(known, values, 0)
-    values = (values - values.sum(1, keepdims=True) / known.sum(1, keepdims=True).clip(1)) * known
-    # Correlations over the rows that both tags have.
-    count, total = known @ known.T, values @ known.T
-    spread = count * ((values**2) @ known.T) - total**2
-    product = count * (values @ values.T) - total * total.T
-    same = (product**2 > SAME_SIGNAL**2 * spread * spread.T) & (count >= 10) & (spread > 0) & (spread.T > 0)
-    return {tags[n]: tags[int(same[n, :n].argmax())] for n in range(len(tags)) if same[n, :n].any()}

@@ -1,5 +1,6 @@
 """A table of cells, as every kind of file and server hands it to the reader."""
 
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -78,7 +79,7 @@ def as_text(cell: Any) -> str:
 
 def as_label(cell: Any) -> str:
     """A name or a code. After a space, quotes are left on a cell."""
-    text = as_text(cell)
+    text = unicodedata.normalize("NFC", as_text(cell)).replace("\u00a0", " ")
     return text[1:-1] if len(text) > 1 and text[0] == text[-1] == '"' else text
 
 

@@ -47,10 +47,6 @@ class _LimitedGzip(gzip.GzipFile):
         check_expansion(self.packed, self.tell())
         return super().read(size)
 
-    def read1(self, size: Any = -1) -> bytes:
-        check_expansion(self.packed, self.tell())
-        return super().read1(size)
-
 
 @contextmanager
 def gunzipped(opener: Opener, packed: int) -> Iterator[IO[bytes]]:

@@ -1,7 +1,7 @@
 """The body of a text file, cut into blocks of whole rows that threads parse side by side."""
 
+import codecs
 import csv
-import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -28,6 +28,10 @@ class Dialect:
     has_short_rows: bool
 
 
+def is_utf8(encoding: str) -> bool:
+    return codecs.lookup(encoding).name == "utf-8"
+
+
 def spaces_to_tabs(text: bytes) -> bytes:
     text = re.sub(rb"(?m)^[ \t]+|[ \t]+(?=\r?$)", b"", text)
     if b'"' in text:
@@ -40,11 +44,13 @@ def blocks_of(
 ) -> Iterator[memoryview]:
     """UTF-8 blocks that end with a row, from byte `skip` of the UTF-8 text on."""
     size = min(max(BLOCK_BYTES, columns * BLOCK_BYTES_PER_COLUMN), LARGEST_BLOCK)
-    text = None if encoding.replace("-", "_") == "utf_8" else io.TextIOWrapper(stream, encoding, newline="")
+    decoder = None if is_utf8(encoding) else codecs.getincrementaldecoder(encoding)()
     rest, last_rows = b"", b""
-    while more := text.read(size).encode() if text else stream.read(size):
+    while more := stream.read(size):
+        is_last = len(more) < size
+        more = decoder.decode(more, is_last).encode() if decoder else more
         block, skip = rest + more[skip:], max(0, skip - len(more))
-        if len(more) < size:  # probably the end, which must be checked before it is parsed
+        if is_last:  # the end is checked before it is parsed
             rest = block
             continue
         end = _last_row_end(block)

@@ -13,7 +13,7 @@ from typing import IO
 import charset_normalizer
 
 from causalnb.core.errors import DataError
-from causalnb.historian.files.blocks import Dialect, blocks_of, parse_block, spaces_to_tabs
+from causalnb.historian.files.blocks import Dialect, blocks_of, is_utf8, parse_block, spaces_to_tabs
 from causalnb.historian.layout.body import HEAD_ROWS, first_data_row, kind_of, padded
 from causalnb.historian.raw import SAMPLE_ROWS, Batch, NoTable, Plan, RawTable, Rows
 
@@ -36,7 +36,7 @@ def open_text(name: str, opener: Opener, encoding: str | None) -> RawTable:
         ]  # between characters
     encoding = encoding or _encoding_of(head)
     text = head.decode(encoding)
-    if re.search(r"[\x00-\x08\x0e-\x19]", text[:4096].rstrip("\0")) or text.startswith("\0"):
+    if len(re.findall(r"[\x00-\x08\x0e-\x19]", text[:4096].rstrip("\0"))) > 4 or text.startswith("\0"):
         raise DataError("It is binary, not text. Export it as CSV, xlsx or Parquet.")
     if re.match(r"\W*(<[!?a-zA-Z][^>]*>\s*<|[\[{]\s*[\"{\[])", text):
         raise NoTable("It holds HTML, XML or JSON, not a table. Save it as CSV or xlsx.")
@@ -57,11 +57,7 @@ def open_text(name: str, opener: Opener, encoding: str | None) -> RawTable:
     width = usual if separator == " " else max(usual, named, len(rows[first - 1]) if first else 0)
     dialect = Dialect(separator, width, has_short_rows=sum(len(row) < usual for row in sample) > 1)
     skip = len("".join(lines[: starts[first]]).encode())
-    notes = (
-        []
-        if encoding.replace("-", "_") == "utf_8"
-        else [f"The text was read as {encoding}; encoding changes it."]
-    )
+    notes = [] if is_utf8(encoding) else [f"The text was read as {encoding}; encoding changes it."]
 
     def batches(plan: Plan) -> Iterator[Batch]:
         with opener() as stream:
@@ -75,7 +71,7 @@ def open_text(name: str, opener: Opener, encoding: str | None) -> RawTable:
 
 
 def _encoding_of(head: bytes) -> str:
-    match = charset_normalizer.from_bytes(head, cp_isolation=ENCODINGS).best()
+    match = charset_normalizer.from_bytes(head, cp_isolation=ENCODINGS, threshold=1.0).best()
     if match is None:
         raise DataError(
             'It is binary, or text in a rare encoding. If it is text, pass one like encoding="gbk".'

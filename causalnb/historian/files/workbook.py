@@ -28,7 +28,7 @@ def sheets_of(stream: IO[bytes], sheet: str | int | None) -> dict[str, list[list
             if str(sheet) not in book.sheet_names:
                 raise unknown("sheet", sheet, book.sheet_names)
             names = [str(sheet)]
-        sheets = {name: book.get_sheet_by_name(name).to_python() for name in names}
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in names}
     except CalamineError as error:
         raise DataError(
             f"The workbook is damaged or has a password ({error}). Save it again from Excel."

@@ -1,6 +1,8 @@
 """Where the data begins, below titles, preambles and header rows."""
 
 from collections import Counter
+from collections.abc import Callable
+from itertools import pairwise
 
 from causalnb.core.errors import DataError
 from causalnb.historian.cells.numbers import is_number
@@ -58,7 +60,7 @@ def first_data_row(rows: Rows) -> int:
         next((n for n, row in enumerate(rows) if test(row)), None) for test in (is_typical, is_data)
     )
     first = next((n for n in candidates if n is not None), None)
-    if first is None:
+    if first is None or (len(tail) < 3 and _has_heading_below(rows[first:], is_data)):
         raise NoTable("It has no rows of numbers. Check that the export's period holds data.")
     # Sparse or faulty rows may stand above the first typical one, but never above the heading.
     for above in range(first - 1, -1, -1):
@@ -69,6 +71,11 @@ def first_data_row(rows: Rows) -> int:
         elif any(row):
             break
     return first
+
+
+def _has_heading_below(rows: Rows, is_data: Callable[[list[str]], bool]) -> bool:
+    """Whether what looked like data is only the preamble of a table without rows."""
+    return sum(map(is_data, rows)) == 1 and any(is_time_heading(row[0]) for row in rows[1:] if row)
 
 
 def is_heading_row(row: list[str]) -> bool:
@@ -87,6 +94,6 @@ def _numbers_the_columns(row: list[str]) -> bool:
 
 
 def _refuse_sideways(rows: Rows) -> None:
-    for row, below in zip(rows[:10], rows[1:], strict=False):
+    for row, below in pairwise(rows[:10]):
         if len(row) > 4 and all(map(form_of, row[2:12])) and not any(map(form_of, below[2:12])):
             raise DataError("Its times run along a row. Transpose it, so that each row is one time.")

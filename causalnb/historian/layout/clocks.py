@@ -124,7 +124,9 @@ def find_clocks(
     clocks = [Clock(place) for place in dated]
     for place, name in enumerate(header.names):
         is_named = header.is_time(place) and len(keys[place]) != 1
-        is_unnamed = place == 0 and not dated and keys[0] in ("", "t") and len(keys) > 1
+        is_unnamed = (
+            place == 0 and not dated and keys[0] in {"", "t", *headings.TAG - {"tagid"}} and len(keys) > 1
+        )
         if place not in forms and (is_named or is_unnamed or name == chosen):
             clocks += _counting_clock(table, place, name, is_sure=is_named or name == chosen)
     parts = [

@@ -1,6 +1,8 @@
 """The shape of a table (wide, long or pairs) and the part that each column plays in it."""
 
+import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from causalnb.core.errors import DataError, listing, unknown
 from causalnb.historian.cells.numbers import EITHER_MARK, ask_for_decimal, decimal_mark, is_number
@@ -13,6 +15,8 @@ from causalnb.historian.layout.signals import Signal, long_signals, wide_signals
 from causalnb.historian.layout.vendors import Rule, Vendor, is_quality_word, quality_rule, vendor_of
 from causalnb.historian.raw import Details, NoTable, RawTable
 from causalnb.historian.request import Request
+
+HUNDREDS = re.compile(r"-?\d{3}")
 
 
 @dataclass
@@ -109,7 +113,7 @@ def _tag_column(layout: Layout, header: Header, free: list[int], request: Reques
         is_key = len(
             {(stamp, row[place]) for stamp, row in zip(stamps, table.sample, strict=True)}
         ) > 0.9 * len(stamps)
-        is_detail = keys[place] in headings.UNIT | headings.QUALITY_OR_TAG | {"comment", "annotation", "note"}
+        is_detail = keys[place] in headings.UNIT | headings.QUALITY_OR_TAG | headings.REMARK
         is_filled = len(table.column(place)) > 0.9 * len(stamps)
         if is_key and (
             stamps_repeat or (is_filled and not is_detail and (has_value or not any(header.names)))
@@ -130,7 +134,8 @@ def _lay_out_long(layout: Layout, header: Header, free: list[int]) -> None:
     free = [place for place in free if place != layout.tag_column]
     layout.clocks = [_main_clock(layout, header)]
     for detail, names in (("description", headings.DESCRIPTION), ("unit", headings.UNIT)):
-        layout.detail_columns |= {detail: n for n in free if key_of(header.names[n]) in names}
+        if places := [place for place in free if key_of(header.names[place]) in names]:
+            layout.detail_columns[detail] = places[0]
     free = [place for place in free if place not in layout.detail_columns.values()]
     layout.signals = long_signals(layout.table, header, free, layout.vendor)
 
@@ -156,9 +161,7 @@ def _paired(clocks: list[Clock], header: Header, free: list[int]) -> list[Clock]
     if len(clocks) < 2 or not free:
         return []
     edges = [*places, len(header.names)] if places[0] < free[0] else [-1, *places]
-    sizes = [
-        sum(left < place < right for place in free) for left, right in zip(edges, edges[1:], strict=False)
-    ]
+    sizes = [sum(left < place < right for place in free) for left, right in pairwise(edges)]
     are_alike = all(map(header.is_time, places)) or (len(set(sizes)) == 1 and not header.is_time(places[0]))
     are_alike = are_alike or all("time" in header.names[place].casefold() for place in places)
     return clocks if all(sizes) and are_alike else []
@@ -191,9 +194,11 @@ def _decimal(layout: Layout) -> str | None:
         return mark
     if table.separator != ";":
         return None
-    # Semicolons go with decimal commas. So 1,234 is a decimal; and 1.234 beside 987 may well be a thousand.
-    for column in columns:
-        dotted = [cell for cell in column if "." in cell and EITHER_MARK.fullmatch(cell)]
-        if dotted and any(cell.isdigit() and len(cell) == 3 for cell in column) and len(dotted[0]) == 5:
-            raise ask_for_decimal(dotted[0])
+    # Semicolons go with decimal commas. So 1,234 is a decimal, and 1.234 may well be over a thousand.
+    dotted = [cell for cell in cells if "." in cell and EITHER_MARK.fullmatch(cell)]
+    has_hundreds = any(
+        set(dotted) & set(column) and any(map(HUNDREDS.fullmatch, column)) for column in columns
+    )
+    if dotted and (has_hundreds or all(len(cell) == len("1.234") for cell in dotted)):
+        raise ask_for_decimal(dotted[0])
     return "," if any("," in cell and is_number(cell) for cell in cells) else None

@@ -37,6 +37,7 @@ TIME_PARTS = [
     {"minute", "分"},
     {"second", "秒"},
 ]
+REMARK = {"comment", "comments", "annotation", "note", "notes", "remark", "remarks", "user", "备注"}
 MILLISECONDS = {"millitm", "ms", "msec", "millisecond", "milliseconds", "毫秒"}
 COUNTER = {
     "",

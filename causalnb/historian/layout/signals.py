@@ -134,7 +134,7 @@ def _counts_rows(table: RawTable, header: Header, place: int) -> bool:
     name = header.names[place]
     if key_of(name) not in headings.COUNTER or not any(header.names) or (place and not name):
         return False
-    numbers = [int(cell) for cell in table.column(place) if cell.isdecimal()]
+    numbers = [number for cell in table.column(place) if (number := code_in(cell)) is not None]
     steps = Counter(after - before for before, after in pairwise(numbers))
     return len(numbers) > 1 and max(steps[1], steps[-1]) >= 0.8 * (len(numbers) - 1)
 
@@ -148,16 +148,7 @@ def _holds_grades(cells: list[str], sure: bool) -> bool:
             any(kind.casefold().startswith(("good", "好")) for kind in kinds)
             and all(map(is_quality_word, kinds))
         )
-    return len(kinds) <= 12 and all(
-        not is_number(kind) or float(code_in(kind) or 0) == _as_float(kind) for kind in kinds
-    )
-
-
-def _as_float(cell: str) -> float | None:
-    try:
-        return float(cell.replace(",", "."))
-    except ValueError:
-        return None
+    return len(kinds) <= 12 and all(not is_number(kind) or code_in(kind) is not None for kind in kinds)
 
 
 def _quality_columns(

@@ -108,10 +108,10 @@ def is_quality_word(cell: str) -> bool:
 
 
 def code_in(cell: str) -> int | None:
-    """The number in a cell such as 192, 192.0, 0x80000000 or "192 (Good)"."""
+    """The number in a cell such as 192, 192.0 or 0x80000000."""
     if re.fullmatch(r"0x[\da-f]+", cell, re.IGNORECASE):
         return int(cell, 16)
-    found = re.fullmatch(r"(-?\d+)([.,]\d*)?", cell)
+    found = re.fullmatch(r"(-?\d+)([.,]0*)?", cell)
     return int(found[1]) if found else None
 
 
