@@ -50,7 +50,9 @@ def load(path: PathLike) -> Any:
     source = Path(path).expanduser()
     if not source.is_file():
         raise DataError(f"There is no file {source}. Check the name and the working folder.")
-    if source.suffix.lower() == ".toml":
+    with source.open("rb") as file:
+        is_expert = source.suffix.lower() == ".toml" or b"# Expert knowledge" in file.read(32)
+    if is_expert:  # the one format that people edit, so it is text
         return _class_named("discovery.Expert").load(source)
     try:
         with zipfile.ZipFile(source) as archive:
@@ -81,7 +83,7 @@ def _encode(value: Any, archive: zipfile.ZipFile) -> Any:
             time = pd.Timestamp(value)
             return {"time": [time.isoformat(), getattr(time.tz, "key", getattr(time.tz, "zone", None))]}
         case timedelta() | np.timedelta64():
-            return {"duration": pd.Timedelta(value).value}
+            return {"duration": [pd.Timedelta(value).value, pd.Timedelta(value).unit]}
         case np.generic():
             return value.item()
         case None | bool() | int() | float() | str():
@@ -121,8 +123,8 @@ def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
             return each(value)
         case {"time": [text, zone]}:
             return pd.Timestamp(text).tz_convert(zone) if zone else pd.Timestamp(text)
-        case {"duration": nanoseconds}:
-            return pd.Timedelta(nanoseconds)
+        case {"duration": [nanoseconds, unit]}:
+            return pd.Timedelta(nanoseconds).as_unit(unit)
         case {"tuple": parts}:
             return tuple(each(parts))
         case {"dict": pairs}:

@@ -59,9 +59,10 @@ def check_residuals(residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return 2 * centred.shape[1] * negentropies(centred), products / np.outer(spread, spread)
 
 
-def are_gaussian(edges: np.ndarray, non_gaussianity: np.ndarray) -> np.ndarray:
-    """Per edge: do both residuals look Gaussian? LiNGAM then cannot tell the direction."""
-    return non_gaussianity[edges["cause"]] + non_gaussianity[edges["effect"]] < GAUSSIAN_PAIR
+def lack_direction(edges: np.ndarray, non_gaussianity: np.ndarray, rows: int) -> np.ndarray:
+    """Per edge: is LiNGAM blind to its direction? It needs noise, and not Gaussian noise at both ends."""
+    is_gaussian = non_gaussianity[edges["cause"]] + non_gaussianity[edges["effect"]] < GAUSSIAN_PAIR
+    return is_gaussian | (rows * (1 - edges["share"]) < 2)
 
 
 def chance_share(rows: int, tags: int) -> float:

@@ -8,7 +8,8 @@ from causalnb.discovery.entropy import add_scaled, dot, f32
 
 BLOCK = 1024
 WARM_UP_ROWS_PER_TAG = 600
-MOST_STEPS, MOST_FULL_STEPS = 200, 20
+MOST_STEPS, MOST_FULL_STEPS = 60, 5
+"""Data that follow the model converge well within these; Gaussian sources would wander for ever."""
 TOLERANCE = 1e-4
 
 
@@ -33,7 +34,8 @@ def _unmixing(signals: np.ndarray, correlation: np.ndarray) -> np.ndarray:
     every = signals.shape[1] // (WARM_UP_ROWS_PER_TAG * len(signals))
     if every < 3:
         return _converge(signals, correlation, unmixing, MOST_STEPS, TOLERANCE)
-    part = signals[:, ::every] - signals[:, ::every].mean(axis=1, keepdims=True)
+    part = np.ascontiguousarray(signals[:, ::every])
+    part -= part.mean(axis=1, keepdims=True)
     unmixing = _converge(part, (part @ part.T).astype(float) / part.shape[1], unmixing, MOST_STEPS, TOLERANCE)
     # The steps converge quadratically: after one of a few degrees, the next would be far below the noise.
     return _converge(signals, correlation, unmixing, MOST_FULL_STEPS, 30 * TOLERANCE)

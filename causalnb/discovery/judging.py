@@ -73,7 +73,7 @@ def judged(table: pd.DataFrame, expert: Expert, least_crr: float, least_dda: flo
         ((said_back == "required") & (lag == 0), DROPPED, "the other direction is required"),
         (is_open & is_barred_back, KEPT, "the expert rules out the other direction"),
         (is_open & gaussian, UNDECIDED, GAUSSIAN),
-        (is_open, UNDECIDED, "the groups disagree on the direction"),
+        (is_open, UNDECIDED, "the groups do not settle the direction"),
         (wins & gaussian, KEPT, GAUSSIAN_BUT_KEPT),
         (wins & (lag == 0) & table["dependent"].to_numpy(bool), KEPT, NOT_INDEPENDENT),
         (wins, KEPT, ""),

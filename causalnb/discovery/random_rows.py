@@ -10,11 +10,11 @@ from causalnb.discovery.group_fit import (
     EDGE,
     Edge,
     GroupFit,
-    are_gaussian,
     chance_share,
     check_residuals,
     checked_rows,
     enough_rows,
+    lack_direction,
     no_fit,
     taking_part,
     with_open_directions,
@@ -43,18 +43,28 @@ def random_groups(
 def _draw(table: np.ndarray, size: int, uniform: np.ndarray) -> np.ndarray:
     """Floyd's sampling, whose cost is the group's size and not the table's."""
     rows, tags = table.shape
-    taken = np.zeros(rows // 64 + 1, np.int64)
-    drawn = np.empty(size, np.int64)
+    taken = np.zeros(rows // 64 + 1, np.int64)  # a bit per row
     for place in range(size):
         last = rows - size + place
         row = int(uniform[place] * (last + 1))
-        row += (last - row) * (taken[row >> 6] >> (row & 63) & 1)
+        if taken[row >> 6] >> (row & 63) & 1:
+            row = last
         taken[row >> 6] |= 1 << (row & 63)
-        drawn[place] = row
+    drawn, count = np.empty(size, np.uint64), 0
+    for word in range(len(taken)):  # in order, which memory serves several times faster
+        bits = taken[word]
+        while bits:
+            exponent = np.float64(bits & -bits).view(np.int64) >> 52 & 0x7FF  # of the lowest bit set
+            drawn[count] = 64 * word + exponent - 1023
+            bits &= bits - 1
+            count += 1
     group = np.empty((tags, size), f32)
-    for place in range(size):
+    for start in range(0, size, 256):
+        block = drawn[start : start + 256]
         for tag in range(tags):
-            group[tag, place] = table[drawn[place], tag]
+            out = group[tag, start : start + 256]
+            for place in range(len(block)):
+                out[place] = table[block[place], tag]
     return group
 
 
@@ -140,6 +150,6 @@ def fit_independent(group: np.ndarray, min_effect: float | None, ordering: Order
         found += edges_into(order[place], causes, correlation, floor)
     edges = np.array(found, EDGE)
     non_gaussianity, dependence = check_residuals(residuals_of(edges, sample))
-    is_open = are_gaussian(edges, non_gaussianity)
+    is_open = lack_direction(edges, non_gaussianity, rows)
     edges["strength"] *= spreads[edges["effect"]] / spreads[edges["cause"]]
     return GroupFit(tags, rows, with_open_directions(edges, is_open), non_gaussianity, dependence)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from causalnb.core.errors import listing
+from causalnb.historian.copies import find_copies
 from causalnb.historian.table import Tag
 
 SAMPLE_ROWS = 4000
@@ -23,7 +24,8 @@ def screen(columns: dict[Tag, np.ndarray], usable: np.ndarray, favoured: Collect
 
     tags = sorted(columns.keys() - reasons.keys(), key=rank)
     if len(tags) > 1:
-        reasons |= _copies({tag: samples[tag] for tag in tags})
+        copies = find_copies({tag: samples[tag] for tag in tags})
+        reasons |= {copy: f"is a duplicate of {original}" for copy, original in copies.items()}
         reasons |= _sums({tag: samples[tag] for tag in tags if tag not in reasons})
     return reasons
 
@@ -39,37 +41,6 @@ def _lifeless(sample: np.ndarray, values: np.ndarray, usable: np.ndarray) -> str
     steps = np.diff(values[len(values) // 2 :][:200] if len(values) > 400 else values)
     counts_rows = steps[0] != 0 and np.mean(np.abs(steps - steps[0]) <= 1e-6 * abs(steps[0])) > 0.9
     return "only counts the rows" if counts_rows and (np.diff(sample) * steps[0] > 0).mean() > 0.99 else None
-
-
-def _copies(samples: dict[Tag, np.ndarray]) -> dict[Tag, str]:
-    tags, table = list(samples), np.array(list(samples.values()))
-    present = ~np.isnan(table)
-    centred = np.where(present, table - np.nanmean(table, axis=1, keepdims=True), 0)
-    squares = centred**2 @ present.T
-    alike = (centred @ centred.T) ** 2 > 0.9 * squares * squares.T
-    copies: dict[Tag, str] = {}
-    for first, second in np.argwhere(np.triu(alike, 1)):
-        both = present[first] & present[second]
-        if tags[first] not in copies and is_copy(table[first, both], table[second, both]):
-            copies.setdefault(tags[second], f"is a duplicate of {tags[first]}")
-    return copies
-
-
-def is_copy(x: np.ndarray, y: np.ndarray) -> bool:
-    """Whether y is x in other units: a straight line, to within the rounding of the two."""
-    if len(x) < FEWEST_VALUES or np.ptp(x) == 0:
-        return False
-    x_off, y_off = x - x.mean(), y - y.mean()
-    slope = x_off @ y_off / (x_off @ x_off)
-    misfit = np.var(y_off - slope * x_off)
-    return bool(misfit < 0.01 * y_off.var() and misfit <= 1.3 * (_rounding(y) + slope**2 * _rounding(x)))
-
-
-def _rounding(values: np.ndarray) -> float:
-    """The variance that rounding adds: to the smallest step seen, or at least to single precision."""
-    return float(
-        np.diff(np.unique(values)).min() ** 2 / 12 + (1e-7 * np.abs(values).max()) ** 2 + 1e-11 * values.var()
-    )
 
 
 def _sums(samples: dict[Tag, np.ndarray]) -> dict[Tag, str]:

@@ -72,7 +72,7 @@ def stretch_groups(
         rows = np.concatenate([np.arange(run[0] - max_lag, run[-1] + 1) for run in runs])
         days = None
         if isinstance(index, pd.DatetimeIndex):
-            days = (index.values[own] - index.values[own[0]]) / np.timedelta64(1, "D")
+            days = (index.asi8[own] - index.asi8[own[0]]) * (pd.Timedelta(1, index.unit) / pd.Timedelta("1D"))
         yield Stretch(
             np.array([column[rows] for column in columns]), np.searchsorted(rows, own), days, max_lag
         )

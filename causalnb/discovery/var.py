@@ -5,9 +5,9 @@ import numpy as np
 from causalnb.discovery.echoes import drop_echoes
 from causalnb.discovery.group_fit import (
     GroupFit,
-    are_gaussian,
     chance_share,
     check_residuals,
+    lack_direction,
     no_fit,
     with_open_directions,
 )
@@ -40,5 +40,5 @@ def fit_stretch(stretch: Stretch, min_effect: float | None) -> GroupFit:
     edges = system.edges()
     edges["strength"] *= spreads[edges["effect"]] / spreads[edges["cause"]]
     is_close = np.array([leads.get(pair, 0) for pair in edges[["cause", "effect"]].tolist()]) < CLEAR_LEAD
-    is_open = (edges["lag"] == 0) & is_close & are_gaussian(edges, non_gaussianity)
+    is_open = (edges["lag"] == 0) & is_close & lack_direction(edges, non_gaussianity, design.rows)
     return GroupFit(tags, design.rows, with_open_directions(edges, is_open), non_gaussianity, dependence)
