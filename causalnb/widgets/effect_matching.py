@@ -39,7 +39,7 @@ class MatchingView(ipywidgets.VBox):
         self._chart.set_legend(
             {treated: (BLUE, "area"), controls: (GREY, "area"), f"matched {controls}": ORANGE}
         )
-        self._balance.value = markup.table(comparison.balance.rename_axis(None).map("{:.2f}".format))
+        self._balance.value = markup.table(comparison.balance.rename_axis(None).map("{:z.2f}".format))
         self._counts.value = markup.facts(
             {
                 name.replace("treated", treated).replace("controls", controls): f"{count:,}"

@@ -15,7 +15,7 @@ from causalnb.widgets.kit import markup
 def weighted_edges(timeline: Timeline, window: int, colours: dict[Edge, str]) -> Iterator[graph_view.Edge]:
     """Thickness follows the direction scale, which is the same for every link."""
     for link, att, direction, status in zip(timeline.study.links, *timeline.at(window), strict=True):
-        words = format(att, ".2f" if timeline.scale == "direction" else ".2g") if status == "ok" else status
+        words = format(att, "z.2f" if timeline.scale == "direction" else ".2g") if status == "ok" else status
         yield graph_view.Edge(
             *link.edge,
             weight=min(abs(direction), 1),

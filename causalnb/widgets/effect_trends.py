@@ -33,12 +33,13 @@ class EffectTrends(ipywidgets.VBox):
         self.raw = [Trend(self.axis, height=RAW_HEIGHT) for _ in range(min(RAW_TAGS, len(study.habits)))]
         self.all = [self.strength, *self.raw]
         for trend in self.raw:
-            trend.y_axis.num_ticks, trend.y_axis.tick_format = 3, ".3~r"
+            trend.remove_class("cnb-short").add_class("cnb-strip")
         self._tags: dict[Trend, Tag] = {}
         self._more = ipywidgets.HTML()
         self.strength.shade("stopped", stop_spans(study).tolist())
         self.strength.mark("your events", events.index, PURPLE, "dotted")
         super().__init__()
+        self.add_class("cnb-trends")
 
     def draw(self, timeline: Timeline, edges: list[Edge]) -> None:
         places = [timeline.edges.index(edge) for edge in edges]
