@@ -11,8 +11,15 @@ ROWS_IN_A_CELL = 30
 
 def table_html(table: pd.DataFrame, most_rows: int | None = ROWS_IN_A_CELL) -> str:
     """A table with every name and value escaped."""
+    if None not in table.index.names and table.columns.names == [None]:  # one row of headings, not two
+        table = table.reset_index(allow_duplicates=True)
     has_labels = not isinstance(table.index, pd.RangeIndex)
-    return str(table.to_html(index=has_labels, max_rows=most_rows, float_format="{:.4g}".format, na_rep=""))
+    return str(table.to_html(index=has_labels, max_rows=most_rows, float_format=_number, na_rep=""))
+
+
+def _number(value: float) -> str:
+    """Four figures, but a speed of 11,729 is not written with an exponent."""
+    return f"{value:,.0f}" if 9999.5 <= abs(value) < 1e12 else f"{value:.4g}"
 
 
 def notes_html(notes: list[str]) -> str:

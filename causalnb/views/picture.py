@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 
 from causalnb.views.figure import CHINESE_FONTS
 
-MOST_VECTOR_POINTS = 2000
+MOST_CORNERS, MOST_MARKERS = 5000, 300
 DOTS_PER_INCH = 170
 FONTS = ", ".join(f"'{font}'" for font in ["DejaVu Sans", "Verdana", *CHINESE_FONTS])
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
@@ -44,10 +44,11 @@ def picture_uri(figure: Figure) -> str:
 def _is_dense(artist: Artist) -> bool:
     match artist:
         case Line2D():
-            return len(artist.get_xydata()) > MOST_VECTOR_POINTS  # type: ignore[arg-type]
+            most = MOST_CORNERS if artist.get_marker() in ("None", "none", "") else MOST_MARKERS
+            return len(artist.get_xydata()) > most  # type: ignore[arg-type]
         case QuadMesh():
             return True
         case Collection():
             corners = sum(len(path) for path in artist.get_paths())
-            return len(artist.get_offsets()) + corners > MOST_VECTOR_POINTS  # type: ignore[arg-type]
+            return len(artist.get_offsets()) > MOST_MARKERS or corners > MOST_CORNERS  # type: ignore[arg-type]
     return False

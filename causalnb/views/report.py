@@ -94,7 +94,7 @@ def _section(heading: str, part: Result | pd.DataFrame | pd.Series | Figure) -> 
         picture=picture_uri(part.plot()),
         tables=[_table(caption, table) for caption, table in part.tables().items()],
         notes=part.notes,
-        settings={name: _setting(value) for name, value in part.settings.items()},
+        settings={name: _setting(value) for name, value in part.settings.items() if value is not None},
     )
 
 
@@ -107,7 +107,7 @@ def _table(caption: str, table: pd.DataFrame) -> dict[str, str]:
 
 
 def _setting(value: Any) -> str:
-    text = "default" if value is None else str(value)
+    text = str(value)
     return text if len(text) <= LONGEST_SETTING else f"{text[:LONGEST_SETTING]}…"
 
 
