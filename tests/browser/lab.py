@@ -49,6 +49,18 @@ class Lab:
         self.browser, self.url, self.token, self.folder, self.app = browser, url, token, folder, app
 
     @contextmanager
+    def serving(self, app):
+        """This server if it runs that app, or else a new one that does, in the same browser."""
+        if app == self.app:
+            yield self
+            return
+        with (
+            tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home,
+            _server(os.environ.get("CAUSALNB_TEST_PYTHON", sys.executable), app, Path(home)) as served,
+        ):
+            yield Lab(self.browser, *served, app)
+
+    @contextmanager
     def tab(self, path="", width=1366, height=900):
         """A tab on JupyterLab's launcher, or on a file. Leaving it shuts down the kernels.
 
