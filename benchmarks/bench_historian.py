@@ -76,9 +76,8 @@ def at_size(rows: int, folder: Path) -> Iterator[Measurement]:
     clean = to_csv(frame.reset_index(), folder / "clean.csv")
     yield case("Clean CSV", clean, "read_csv", lambda: read_csv(clean), "target 1.25x" * is_large)
     yield timed(f"%historian with its report, {rows:,} rows", lambda: magic(f'"{clean}"'))
-    history = cnb.read_historian(clean)
+    history = cnb.History(data=frame)
     yield timed(f"Opening the explorer, {rows:,} rows", lambda: history.explore().close())
-    del history
 
     long = to_csv(as_long(frame[: rows // 7]), folder / "long.csv")
     yield case(

@@ -19,6 +19,7 @@ DATE_IN_A_NAME = re.compile(
     rf"[-_ ]*(?<![a-z\d])(20[1-9]\d[-_. 年]?(0[1-9]|1[0-2])月?([-_. ]?[0-3]\d日?)?|({MONTHS})([-_ ]?20\d\d)?)(?![a-z\d])",
     re.IGNORECASE,
 )
+NOT_PLAIN = re.compile(r"[^\d.,+\-eE]")
 ISO_TIME = re.compile(r"0000-00-00([ T]00:00(:00(\.0{1,6})?)?)?")
 
 
@@ -105,13 +106,13 @@ def plan_for(layout: Layout, request: Request) -> Plan:
     table, columns = layout.table, dict[int, Kind]()
     for signal in [*layout.signals, *filter(None, [layout.elapsed])]:
         for place in signal.columns:
-            columns[place] = "number" if all(map(is_number, set(table.column(place)))) else "text"
+            columns[place] = "text" if NOT_PLAIN.search("".join(table.column(place))) else "number"
         if signal.quality is not None:
             columns[signal.quality] = "label"
     for number in {signal.clock for signal in layout.signals} if layout.clocks else ():
         clock = layout.clocks[number]
         columns |= dict.fromkeys(clock.columns, "text")
-        if all(ISO_TIME.fullmatch(shape_of(cell)) for cell in table.column(clock.column)):
+        if all(ISO_TIME.fullmatch(shape_of(cell)) for cell in table.column(clock.column)[::10]):
             columns[clock.column] = "time"
         elif clock.count and layout.decimal != ",":
             columns[clock.column] = "number"

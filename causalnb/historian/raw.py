@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Literal, TypeAlias
 
 import pandas as pd
@@ -66,7 +66,11 @@ class RawTable:
 
     def column(self, place: int) -> list[str]:
         """The filled cells of one column of the sample."""
-        return [row[place] for row in self.sample if row[place]]
+        return self._columns[place]
+
+    @cached_property
+    def _columns(self) -> Rows:
+        return [list(filter(None, column)) for column in zip(*self.sample, strict=True)]
 
 
 def as_text(cell: Any) -> str:

@@ -14,6 +14,8 @@ from causalnb.historian.cells.words import MOST_WORDS, OTHER_TEXT, Words
 LARGEST = 1e30
 """Instruments and historians write 9.9e37 or the largest float for "no value"."""
 
+ENOUGH_VOTES = 50
+
 PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 NUMBER = re.compile(r"[-+−(]?\s?(\d+([.,'’\s]\d+)*[.,]?|[.,]\d+)([eE][-+−]?\d+)?\s?[-)%]?")
 EITHER_MARK = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")
@@ -29,13 +31,15 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark that these cells prove, if any. 1,234 and 1.234 prove nothing."""
     votes = {".": 0, ",": 0}
     for cell in cells:
-        marks = re.findall("[.,]", cell)
-        if marks and is_number(cell) and not EITHER_MARK.fullmatch(cell):
+        if ("." in cell or "," in cell) and not EITHER_MARK.fullmatch(cell) and is_number(cell):
+            marks = re.findall("[.,]", cell)
             if marks.count(marks[-1]) == 1:
                 votes[marks[-1]] += 1
             else:  # only a thousands mark comes twice
                 mark = "." if marks[-1] == "," else ","
                 votes[mark] += bool(re.match(GROUPED[mark], cell))
+            if max(votes.values()) >= ENOUGH_VOTES:
+                break
     return max(votes, key=votes.__getitem__) if any(votes.values()) else None
 
 

@@ -139,7 +139,6 @@ def _parse(
         ),
         arrow_csv.ParseOptions(
             delimiter=dialect.separator.replace(" ", "\t"),
-            newlines_in_values=True,
             invalid_row_handler=None if ragged is None else collect,
         ),
         arrow_csv.ConvertOptions(

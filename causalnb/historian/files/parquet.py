@@ -1,5 +1,6 @@
 """Parquet, of which only the needed columns and row groups are read."""
 
+import re
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import partial
@@ -9,9 +10,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from causalnb.historian.raw import ANY_ZONE, Batch, NoTable, Plan, RawTable, sample_of
+from causalnb.historian.raw import ANY_ZONE, SAMPLE_ROWS, Batch, NoTable, Plan, RawTable, Rows, sample_of
 
-SAMPLE_CELLS = 20_000
+SAMPLE_CELLS = 2000
+FEW_COLUMNS = 12
+TELLING = re.compile(r"time|date|stamp|qual|status|__index|时间|质量|品质|[\W_]q$", re.IGNORECASE)
 BATCH_CELLS = 4_000_000
 BUFFER_BYTES = 1 << 16
 
@@ -21,13 +24,7 @@ def open_parquet(name: str, source: Callable[[], Any]) -> RawTable:
         names = file.schema_arrow.names
         if not file.metadata.num_rows:
             raise NoTable("It has no rows. Check that the export's period holds data.")
-        rows = max(20, SAMPLE_CELLS // len(names))
-        # A few columns at a time, since each holds a whole page while it is read.
-        parts = [
-            next(file.iter_batches(rows, columns=names[n : n + 16], use_threads=False))
-            for n in range(0, len(names), 16)
-        ]
-    sample = [[cell for part in row for cell in part] for row in zip(*map(sample_of, parts), strict=True)]
+        sample = _sample(file)
 
     def batches(plan: Plan) -> Iterator[Batch]:
         wanted = {place: names[place] for place in plan.columns}
@@ -39,6 +36,23 @@ def open_parquet(name: str, source: Callable[[], Any]) -> RawTable:
 
     header = ["" if name.startswith("__index_level_") else name for name in names]
     return RawTable(name, [header], sample, batches)
+
+
+def _sample(file: pq.ParquetFile) -> Rows:
+    """Among many columns, one of floats can only be a tag, so it stands unread."""
+    schema = file.schema_arrow
+    names = [
+        each.name
+        for place, each in enumerate(schema)
+        if place < FEW_COLUMNS or not pa.types.is_floating(each.type) or TELLING.search(each.name)
+    ]
+    rows, columns = min(SAMPLE_ROWS, 20 + SAMPLE_CELLS // len(schema)), {}
+    # A few columns at a time, since each holds a whole page while it is read.
+    for n in range(0, len(names), FEW_COLUMNS):
+        batch = next(file.iter_batches(rows, columns=names[n : n + FEW_COLUMNS], use_threads=False))
+        columns |= dict(zip(batch.schema.names, zip(*sample_of(batch), strict=True), strict=True))
+    unread = ["0.5"] * len(batch)
+    return [list(row) for row in zip(*(columns.get(name, unread) for name in schema.names), strict=True)]
 
 
 def row_groups(file: pq.ParquetFile, plan: Plan) -> list[int]:

@@ -7,7 +7,7 @@ from typing import IO, Any
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from causalnb.core.errors import DataError, unknown
-from causalnb.historian.layout.body import HEAD_ROWS, first_data_row
+from causalnb.historian.layout.body import HEAD_ROWS, ROWS_TO_JUDGE, first_data_row
 from causalnb.historian.raw import SAMPLE_ROWS, Batch, NoTable, Plan, RawTable, as_text, cells_of
 
 BATCH_ROWS = 50_000
@@ -41,7 +41,8 @@ def sheets_of(stream: IO[bytes], sheet: str | int | None) -> dict[str, list[list
 def open_sheet(name: str, rows: list[list[Any]]) -> RawTable:
     def head_of(count: int) -> tuple[list[list[str]], int]:
         head = [[as_text(cell) for cell in row] for row in rows[:count]]
-        return head, first_data_row(head)
+        later = rows[count:HEAD_ROWS][-ROWS_TO_JUDGE:]
+        return head, first_data_row(head, [[as_text(cell) for cell in row] for row in later])
 
     try:
         head, first = head_of(SAMPLE_ROWS + 50)

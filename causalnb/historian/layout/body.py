@@ -1,8 +1,9 @@
 """Where the data begins, below titles, preambles and header rows."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from causalnb.core.errors import DataError
 from causalnb.historian.cells.numbers import is_number
@@ -11,7 +12,9 @@ from causalnb.historian.cells.words import STATES, STATUS
 from causalnb.historian.layout.headings import is_time_heading
 from causalnb.historian.raw import NoTable, Rows
 
+PLAIN_NUMBER = re.compile(r"-?\d+[.,]?\d*")
 ROWS_TO_JUDGE = 40
+CELLS_TO_JUDGE = 4000
 HEAD_ROWS = 5000
 """The data must begin within this many rows."""
 
@@ -19,6 +22,8 @@ HEAD_ROWS = 5000
 def kind_of(cell: str) -> str:
     if not cell:
         return "empty"
+    if PLAIN_NUMBER.fullmatch(cell):
+        return "number"
     return "time" if form_of(cell) else "number" if is_number(cell) else "word"
 
 
@@ -26,9 +31,9 @@ def padded(rows: Rows, width: int) -> Rows:
     return [row[:width] + [""] * (width - len(row)) for row in rows]
 
 
-def first_data_row(rows: Rows) -> int:
-    """The last rows show what data looks like; the data begins where rows start to look like that."""
-    filled = [row for row in rows if any(row)]
+def first_data_row(rows: Rows, later: Rows) -> int:
+    """The last rows, or `later` ones, show what data looks like. It begins where rows start to look so."""
+    filled = [row for row in (*rows, *later) if any(row)]
     if not filled:
         raise NoTable("It is empty. Export it again.")
     width = max(len(row) for row in filled)
@@ -36,7 +41,7 @@ def first_data_row(rows: Rows) -> int:
     with_values = (
         row for row in reversed(filled) if any(kind_of(cell) in ("time", "number") for cell in row)
     )
-    tail = padded([row for row, _ in zip(with_values, range(ROWS_TO_JUDGE), strict=False)], width)
+    tail = padded(list(islice(with_values, min(ROWS_TO_JUDGE, 5 + CELLS_TO_JUDGE // width))), width)
     kinds = [Counter(kind_of(cell) for cell in column) for column in zip(*tail, strict=True)]
     times = [place for place, seen in enumerate(kinds) if 3 * seen["time"] > len(tail)]
     numbers = [place for place, seen in enumerate(kinds) if 3 * seen["number"] > len(tail)]

@@ -13,6 +13,7 @@ from causalnb.historian.cells.time_forms import Form, form_of
 from causalnb.historian.cells.times import DAY, MINUTE, NO_TIME, SECOND, Stamps, read_times
 from causalnb.historian.cells.words import Words
 from causalnb.historian.layout import headings
+from causalnb.historian.layout.body import kind_of
 from causalnb.historian.layout.header import Header
 from causalnb.historian.layout.headings import key_of, unit_in
 from causalnb.historian.raw import Cells, RawTable
@@ -99,7 +100,7 @@ def time_forms(table: RawTable) -> dict[int, list[Form]]:
     found = {}
     for place in range(len(table.sample[0])):
         cells = table.column(place)
-        if any(map(form_of, cells[:5] + cells[-5:] + cells[::40])):
+        if "time" in map(kind_of, cells[:3] + cells[-3:] + cells[::50]):
             forms = [form for cell in cells if (form := form_of(cell))]
             if 3 * len(forms) > len(cells):
                 found[place] = forms

@@ -187,7 +187,7 @@ def _elapsed(table: RawTable, header: Header, times_of_day: list[int]) -> Signal
 def _decimal(layout: Layout) -> str | None:
     table = layout.table
     columns = [table.column(place) for signal in layout.signals for place in signal.columns]
-    depth = max(20, 4000 // len(columns))
+    depth = max(10, 3000 // len(columns))
     cells = [cell for column in columns for cell in column[:depth]]
     counts = [cell for clock in layout.clocks if clock.count for cell in table.column(clock.column)[:depth]]
     if mark := decimal_mark(cells + counts):

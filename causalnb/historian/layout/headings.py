@@ -1,6 +1,7 @@
 """What column headings and units are called."""
 
 import re
+from functools import lru_cache
 
 TIME = re.compile(
     r"(local|utc|event|sample|source|log|record|unix|epoch|start|elapsed)?"
@@ -66,6 +67,7 @@ _UNIT = re.compile(rf"[\[(]?(?:{_SYMBOL}|1)(?: ?[/·*] ?{_SYMBOL})*[\])]?", re.I
 _BRACKETS = re.compile(r"\s*[(\[（]([^()\[\]]*)[)\]）]\s*$")
 
 
+@lru_cache(20_000)
 def key_of(heading: str) -> str:
     """A heading without case, signs or the unit in brackets."""
     return re.sub(r"[\W_]", "", _BRACKETS.sub("", heading).casefold())

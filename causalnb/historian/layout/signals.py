@@ -109,8 +109,10 @@ def wide_signals(
 
 
 def _suffix(cells: list[str]) -> str:
+    if any(map(is_number, cells[:20])):
+        return ""
     units = {found[2] for cell in cells[:20] if (found := WITH_UNIT.fullmatch(cell)) and is_unit(found[2])}
-    return units.pop() if len(units) == 1 and not any(map(is_number, cells[:20])) else ""
+    return units.pop() if len(units) == 1 else ""
 
 
 def _owner(place: int, clocks: list[Clock], first_value: int) -> int:
