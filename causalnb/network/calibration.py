@@ -6,6 +6,7 @@ import numpy as np
 
 from causalnb.core.kernels import kernel
 from causalnb.core.progress import tracked
+from causalnb.network.drift import shortness
 from causalnb.network.watch import ENERGY, LEVEL, SWING, SWING_ROWS, WINDOWS, make_signals
 
 WATCHED = np.array([[1, 1, 0, 0], [0, 1, 1, 0], [1, 1, 1, 0], [0, 1, 1, 1], [0, 1, 1, 1]], bool)
@@ -14,16 +15,25 @@ SAFETY = 2.0
 """The limits aim this far below the stated rate: false alarms come in bursts, so their share varies."""
 EXCESS_WEIGHT = 3.0
 """Variance beyond that of white noise comes from slow upsets, of which training shows too few."""
-MARGINS = (1.1, 1.2, 1.3, 1.2)
+MARGINS = (1.1, 1.15, 1.3, 1.05)
 """Per signal, for what the formulas leave out. Chosen on simulated plants."""
-SHORT_TRAINING_ROWS = 400
-"""On a plant that drifts, this much training leaves every level uncertain by ALLOWANCE spreads."""
-ALLOWANCE = 0.5
-DRIFT_MARGIN = 2.0
+ALLOWANCE = 0.35
+"""After short training on a plant that drifts, every level is uncertain by this many spreads."""
+SHORT_MARGIN, SHORT_DRIFT_MARGIN = 0.15, 1.5
+"""What short training adds to the margins: on a steady plant, and for a tag that drifts alone."""
+BASELINE_SLACK = 0.5
+"""How many spreads a drifting tag's baseline may be off."""
+TAIL = 0.02
 
 
 def learn_limits(
-    levels: np.ndarray, residuals: np.ndarray, memory: np.ndarray, drifting: np.ndarray, rate: float
+    levels: np.ndarray,
+    residuals: np.ndarray,
+    memory: np.ndarray,
+    drifts: np.ndarray,
+    followed: np.ndarray,
+    weights: np.ndarray,
+    rate: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each signal's usual value, and per window the gain that makes its limit 1."""
     rows, tags = levels.shape
@@ -34,7 +44,10 @@ def learn_limits(
     usual[ENERGY:] = np.maximum(means, [[1], [white_swing]])
     signals = make_signals(levels, residuals, usual, np.zeros((2, tags), np.float32))
 
-    unsettled = bool(drifting.any())
+    unsettled = bool(drifts.any())
+    allowance = unsettled * ALLOWANCE * shortness(rows)
+    slack = BASELINE_SLACK * np.linalg.norm(weights.sum(axis=0)[followed], axis=0)
+    margin = 1 + shortness(rows) * (SHORT_DRIFT_MARGIN * followed if unsettled else SHORT_MARGIN)
     watched = WATCHED & (max(4, rows / (20 if unsettled else 4)) >= WINDOWS[:, None])
     chance = rate / (SAFETY * watched.sum() * tags)  # the tests' chances add up, however they are correlated
     gains = np.zeros((len(WINDOWS), 4, tags), np.float32)
@@ -42,15 +55,29 @@ def learn_limits(
         window = int(WINDOWS[place])
         smoothed = _smoothed(np.ascontiguousarray(signals[:, signal]), window)
         if signal >= ENERGY:
-            limit = _square_limit(smoothed, usual[signal], window, chance, swing_lasts if signal == SWING else 1)
+            limit = _square_limit(
+                smoothed, usual[signal], window, chance, swing_lasts if signal == SWING else 1
+            )
+            limit += (allowance + slack) ** 2 * (signal == ENERGY)
         else:
-            smoothed = np.abs(smoothed)
             limit = _mean_limit(smoothed, window, chance, memory if signal == LEVEL else None)
-            limit += unsettled * ALLOWANCE * min(1, SHORT_TRAINING_ROWS / rows)
-        # Spiky and rounded tags have heavier tails than the formulas allow for.
-        limit = np.maximum(limit, np.quantile(smoothed, 1 - chance, axis=0))
-        gains[place, signal] = 1 / (limit * MARGINS[signal] * np.where(drifting, DRIFT_MARGIN, 1))
+            limit, smoothed = (
+                limit + allowance + (BASELINE_SLACK * followed if signal == LEVEL else slack),
+                np.abs(smoothed),
+            )
+        limit = np.maximum(limit * MARGINS[signal], _tail_limit(smoothed, window, chance))
+        gains[place, signal] = 1 / (limit * margin)
+    gains[:, LEVEL, drifts & ~followed] = 0  # only their relations are known, not their range
     return usual, gains
+
+
+def _tail_limit(smoothed: np.ndarray, window: int, chance: float) -> np.ndarray:
+    """For spiky and rounded tags, which the formulas misjudge: the tail seen, and its exponential sequel."""
+    start, seen = np.quantile(smoothed, [1 - TAIL, 1 - chance], axis=0)
+    if len(smoothed) * TAIL < 4 * window:  # too few separate peaks to extend
+        return 1.1 * seen
+    decay = np.maximum(smoothed - start, 0).mean(axis=0) / TAIL
+    return np.maximum(1.1 * seen, start + decay * np.log(TAIL / chance))
 
 
 def _mean_limit(smoothed: np.ndarray, window: int, chance: float, memory: np.ndarray | None) -> np.ndarray:
@@ -58,11 +85,16 @@ def _mean_limit(smoothed: np.ndarray, window: int, chance: float, memory: np.nda
     samples = len(smoothed) / (1 if memory is None else memory)
     if_white = 1 / (2 * window - 1) + 1 / len(smoothed)
     excess = np.maximum(np.mean(smoothed**2, axis=0) - if_white, 0) * (EXCESS_WEIGHT if memory is None else 1)
+    if memory is not None:  # the slowest part of a level is the least known, so it counts twice
+        stretches = np.array([stretch.mean(axis=0) for stretch in np.array_split(smoothed, 16)])
+        excess += np.maximum(stretches.var(axis=0) - 32 / len(smoothed), 0)
     z = -NormalDist().inv_cdf(chance / 2)
     return z * (1 + (z**2 + 1) / (8 * samples)) * np.sqrt((if_white + excess) * (1 + 1 / samples))
 
 
-def _square_limit(smoothed: np.ndarray, mean: np.ndarray, window: int, chance: float, lasts: float) -> np.ndarray:
+def _square_limit(
+    smoothed: np.ndarray, mean: np.ndarray, window: int, chance: float, lasts: float
+) -> np.ndarray:
     """The limit above the mean for a chi-square of the same variance (Wilson and Hilferty's cube root)."""
     if_white = 2 * lasts * (1 / (2 * window + lasts) + 1 / len(smoothed))
     excess = np.maximum(np.mean(smoothed**2, axis=0) / mean**2 - if_white, 0) * EXCESS_WEIGHT

@@ -96,7 +96,7 @@ class FaultMonitor(Result):
             f"Watches {counted(len(self.book.names), 'tag')}, learnt from {self.settings['rows']:,} normal rows, "
             f"with false alarms in at most {100 * self.false_alarm_rate:g}% of rows."
         )
-        if len(drifting := self.model.habits.index[self.model.habits["follow"] > 0]):
+        if len(drifting := self.model.habits.index[self.model.drifts]):
             verdict += f" Slow change raises no alarm in tags that drifted in training: {listing(drifting)}."
         return verdict
 
@@ -107,11 +107,13 @@ class FaultMonitor(Result):
         reliance = np.abs(self.model.weights).sum(axis=0) * (1 - np.eye(len(tags)))
         helpers = [listing(tags[k] for k in np.argsort(-each)[:3] if each[k] > 0.25) for each in reliance.T]
         constant = (self.normal.max() == self.normal.min()).to_numpy()
-        kinds = [constant, habits["follow"] > 0, habits["patience"] > 0]
+        kinds = [constant, habits["follow"] > 0, self.model.drifts, habits["patience"] > 0]
         columns = {
             "mean": habits["centre"].to_numpy(),
             "spread": np.where(constant, 0, habits["spread"]),
-            "kind": np.select(kinds, ["constant", "drifting", "sampled slowly"], "steady"),
+            "kind": np.select(
+                kinds, ["constant", "drifts", "drifts with others", "sampled slowly"], "steady"
+            ),
             "predicted mostly from": helpers,
         }
         return {"Tags": pd.DataFrame(columns, [self.book.label(tag) for tag in tags])}
