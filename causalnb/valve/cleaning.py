@@ -70,10 +70,10 @@ class _Cleaning:
         if rules.command_range:
             low, high = rules.command_range
             self._mark((self.command < low) | (self.command > high), passes.OUT_OF_RANGE)
-        low, high, no_flow = self._mark_idle_rows()
+        low, high = self._mark_idle_rows()
         self._mark_unsteady_rows()
         checks.check_flow_follows(*self._some_kept_rows(), signals.labels)
-        sketch = self._sketch(sample_of(self.command, self.flow, self.reason, low, high), no_flow)
+        sketch = self._sketch(sample_of(self.command, self.flow, self.reason, low, high))
         sums, by_direction = self._add_up(
             sketch, sketch.sample.command[0], sketch.sample.command[-1], high - low
         )
@@ -109,8 +109,8 @@ class _Cleaning:
         checks.check_command_moves(command, self.signals.labels[0])
         return command, flow
 
-    def _mark_idle_rows(self) -> tuple[float, float, float]:
-        """Returns the range of the commands that are left, and the flow that counts as none."""
+    def _mark_idle_rows(self) -> tuple[float, float]:
+        """Returns the range of the commands that are left."""
         command, flow = self._some_kept_rows()
         open_from, no_flow = stop_rule(command, flow)
         if self.signals.table.has_clock:
@@ -120,7 +120,7 @@ class _Cleaning:
         low, high = np.quantile(command, [0.02, 0.98])
         self.full_scale = float(max(high - low, abs(high), abs(low))) or float(np.ptp(command))
         wild = (low - 1.1 * self.full_scale, high + 1.1 * self.full_scale)
-        return *passes.mark_rows(self.command, self.flow, self.reason, open_from, no_flow, *wild), no_flow
+        return passes.mark_rows(self.command, self.flow, self.reason, open_from, no_flow, *wild)
 
     def _mark_unsteady_rows(self) -> None:
         table, steady = self.signals.table, self.rules.steady
@@ -154,34 +154,13 @@ class _Cleaning:
         before, after = (len(pd.unique(zones[rows])) for rows in (kept, kept & ~glimpse(unsteady)))
         return after >= min(before, 5)
 
-    def _sketch(self, sample: Sample, no_flow: float) -> Sketch:
-        sample = self._without_standstill(sample, no_flow)
+    def _sketch(self, sample: Sample) -> Sketch:
         sketch = Sketch(sample)
         sketch = _without(sketch, sketch.scattered())
         if not self.rules.allow_mixed:
             checks.check_one_branch(sketch, self.closing)
         checks.check_shape(sketch, self.signals.labels)
         return _without(sketch, sketch.out_of_line())
-
-    def _without_standstill(self, sample: Sample, no_flow: float) -> Sample:
-        """A shut valve far below every load that was run is a stop, and says nothing of the range between."""
-        if np.count_nonzero(sample.flow < no_flow) < 3:
-            return sample
-        sketch = Sketch(sample)
-        commands, flows = sketch.commands[~sketch.scattered()], sketch.flows[~sketch.scattered()]
-        steps = np.diff(commands)
-        if len(steps) < 3:
-            return sample
-        widest = steps.argmax()
-        apart = steps[widest] > max(0.15 * np.ptp(commands), 2.5 * np.median(steps))
-        at_rest = (flows[: widest + 1] < no_flow).all() and commands[widest] - commands[0] < 0.25 * steps[
-            widest
-        ]
-        if not (apart and at_rest):
-            return sample
-        limit = commands[widest] + steps[widest] / 2
-        self._mark((self.command < limit) & (self.flow < no_flow), passes.STOPPED)
-        return sample[self.reason[sample.rows] == KEPT]
 
     def _add_up(self, sketch: Sketch, low: float, high: float, whole_range: float) -> tuple[Sums, Sums]:
         # The sample may have missed the very ends.

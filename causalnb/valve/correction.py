@@ -153,9 +153,7 @@ def correct(
     target = Target.of(fit.curve, present, ideal)
     blocks = [new_block(block, target, points) for block in present]
 
-    corners = np.concatenate([fit.curve.knots, *(block.commands for block in present)])
-    bends = np.concatenate([corners, target.command_of(corners), *(block.commands for block in blocks)])
-    command = np.union1d(np.linspace(target.low, target.high, 801), bends.clip(target.low, target.high))
+    command = _probes(target, present, blocks)
     errors = [target.errors(old, command, new(command)) for old, new in zip(present, blocks, strict=True)]
     wanted = target.flow(command)
     flow = {"before": fit.curve(command), "after": wanted + furthest(np.array(errors)), "ideal": wanted}
@@ -183,6 +181,17 @@ def correct(
             "management": None if management is None else table_of(present, shared).to_dict("list"),
         },
     )
+
+
+def _probes(target: Target, present: list[Block], new: list[Block]) -> np.ndarray:
+    """The commands at which to judge the new tables: an even grid, and everywhere that the flow bends."""
+    probes = [np.linspace(target.low, target.high, 801), target.curve.knots]
+    for old, block in zip(present, new, strict=True):
+        demands = np.r_[target.curve.knots, old.commands]
+        aimed = target.command_of(demands)
+        reached = [block.command_for(valve, position, aimed) for valve, position in enumerate(old(demands))]
+        probes += [block.commands, aimed, *reached]
+    return np.unique(np.concatenate(probes).clip(target.low, target.high))
 
 
 def _usual_span(curve: Curve) -> tuple[float, float]:

@@ -55,6 +55,8 @@ class NetworkSolver:
         else:
             shares = np.random.default_rng(self.seed).dirichlet(np.full(segments, 4.0), STARTS)
             knots = first + (last - first) * np.c_[np.zeros(STARTS), shares.cumsum(axis=1)]
+            if len(x) > segments:
+                knots[0, 1:-1] = _corners(x, y, segments)
             flows = np.interp(knots, x, y)
         gains = np.log((np.diff(flows) / np.diff(knots)).clip(least, most))
         parameters = [self._tensor(each, True) for each in (np.log(np.diff(knots)), gains, flows[:, :1])]
@@ -109,13 +111,13 @@ class NetworkSolver:
         return learnt.astype(float)
 
     def _training(
-        self, parameters: list[Any], loss: Any, steps: int, start: Any = None, rate: float = 0.05
+        self, parameters: list[Any], loss: Any, steps: int, start: Any = None, rate: float = 0.02
     ) -> Any:
         """Take Adam's steps at a rate that falls to nothing, yielding after each."""
         adam = self.torch.optim.Adam(parameters, betas=(0.9, 0.99))
         for step in range(steps):
             check_stop()
-            adam.param_groups[0]["lr"] = rate * (0.05 if start else 1) * np.cos(np.pi / 2 * step / steps) ** 2
+            adam.param_groups[0]["lr"] = rate * (0.1 if start else 1) * np.cos(np.pi / 2 * step / steps) ** 2
             adam.zero_grad()
             loss().backward()
             adam.step()
@@ -123,6 +125,14 @@ class NetworkSolver:
 
     def _tensor(self, values: np.ndarray, trained: bool = False, dtype: str = "float64") -> Any:
         return self.torch.tensor(np.array(values, dtype), device=self.device, requires_grad=trained)
+
+
+def _corners(x: np.ndarray, y: np.ndarray, segments: int) -> np.ndarray:
+    """A start for the inner knots: drop the point that spans the smallest triangle until few remain."""
+    while len(x) > segments + 1:
+        areas = np.abs((x[1:-1] - x[:-2]) * (y[2:] - y[:-2]) - (x[2:] - x[:-2]) * (y[1:-1] - y[:-2]))
+        x, y = (np.delete(each, areas.argmin() + 1) for each in (x, y))
+    return x[1:-1]
 
 
 def _points(problem: Problem) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -146,7 +146,7 @@ class ValveFit(Result):
         )
         return (
             f"{counted(self.segments, 'segment')}{mode}, with a validation RMSE of {self.rmse:.3g}. {shape} "
-            f"The data cover commands from {low:.4g} to {high:.4g}{self._gaps()}.{self._drift()}"
+            f"The data cover commands from {low:.4g} to {high:.4g}{self._gaps()}.{self._doubt()}"
         )
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -176,14 +176,18 @@ class ValveFit(Result):
         gaps = [f"{start:.4g} to {end:.4g}" for start, end in self.curve.gaps]
         return f", except {listing(gaps, 4)}" if gaps else ""
 
-    def _drift(self) -> str:
+    def _doubt(self) -> str:
+        """Signs of a second curve that were too weak to refuse the data for."""
+        advice = "If valve modes are mixed, or the valves were serviced, fit each apart."
+        counts = self.cleaned.counts
+        if (share := counts["outlier"] / (counts["outlier"] + counts["kept"])) > 0.03 and counts[
+            "outlier"
+        ] > 20:
+            return f" As many as {share:.0%} of the rows lie off this curve. {advice}"
         drift = comparison.drift(self.curve, self.cleaned.sample)
         if drift < max(0.005 * np.ptp(self.curve(self.curve.support)), 0.5 * self.rmse):
             return ""
-        return (
-            f" The curve is not the same throughout: between periods it shifts by about ±{drift:.2g}. "
-            "If valve modes are mixed, or the valves were serviced, fit each apart."
-        )
+        return f" The curve is not the same throughout: it shifts by about ±{drift:.2g} over time. {advice}"
 
     def _remarks(self, problem: Problem) -> list[str]:
         remarks, threshold = [], self.settings["threshold"]

@@ -21,7 +21,7 @@ def stop_rule(command: np.ndarray, flow: np.ndarray) -> tuple[float, float]:
     """(open from, no flow): a flow below the second at a command above the first shows a stop.
 
     The curve rises, so next to no flow at a command that elsewhere passes plenty is not the valve's
-    doing. A closed valve is never taken for a stop: its command is lower.
+    doing. A valve that is throttled down to nothing is not taken for a stop: its command is lower.
     """
     no_flow = NO_FLOW * np.quantile(flow, 0.99)
     if no_flow <= 0 or np.quantile(flow, 0.05) < -no_flow:
@@ -33,7 +33,14 @@ def stop_rule(command: np.ndarray, flow: np.ndarray) -> tuple[float, float]:
     is_open = (flowing_rows >= 0.2 * rows) & (flowing_rows >= max(3, 0.01 * flowing.sum()))
     if not is_open.any():
         return np.inf, float(no_flow)
-    return float(np.median(command[flowing & (zone == is_open.argmax())])), float(no_flow)
+    open_from = float(np.median(command[flowing & (zone == is_open.argmax())]))
+    below = flow[command < open_from]
+    at_rest = below[below < no_flow]
+    on_the_way = np.count_nonzero(below <= 2 * no_flow) - len(at_rest)
+    # A flow that is either nil or well up, and never between, comes from a machine that is off or on.
+    if on_the_way < min(0.02 * len(at_rest), 0.005 * flowing.sum()) and np.median(at_rest) < no_flow / 3:
+        open_from = -np.inf
+    return open_from, float(no_flow)
 
 
 def frozen_rows(flow: np.ndarray, no_flow: float) -> np.ndarray | None:
