@@ -8,12 +8,13 @@ import pandas as pd
 from causalnb.core.progress import check_stop, tracked
 from causalnb.effects import levels
 from causalnb.effects import window as w
-from causalnb.effects.changes import AT_ZERO, Change, common_columns, kind_of
-from causalnb.effects.levels import Level, Series
+from causalnb.effects.changes import Change, kind_of
+from causalnb.effects.events import common_columns
+from causalnb.effects.levels import AT_ZERO, Level, Series
 from causalnb.effects.study import Study
 
 THRESHOLD = 5.5
-"""In standard errors. A steady link passes it about once in several years of daily windows, at most."""
+"""In standard errors. It is high because a live system looks again at every step."""
 RECENT_LENGTHS = (0, 1, 3, 7)
 """The latest window alone, and the means of the last so many windows' lengths."""
 LEARNING_LENGTHS = 2
@@ -45,7 +46,7 @@ def _alarms(figures: np.ndarray, overlap: int, min_change: float) -> Iterator[tu
             start = min(places[place] + overlap, next_pin)
             continue
         known = series.level(0, len(series) - overlap) if len(series) > overlap else known
-        if next_pin < len(figures) and known and levels.evidence(known, AT_ZERO, 0) >= THRESHOLD:
+        if next_pin < len(figures) and known and levels.is_clear_link(known, THRESHOLD):
             yield next_pin, known, AT_ZERO, "pinned"
         later = pinned[pinned >= next_pin]
         last_pin = (

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from causalnb.effects import window as w
-from causalnb.effects.changes import time_words
 from causalnb.effects.comparison import Comparison, compare
+from causalnb.effects.events import time_words
 from causalnb.effects.links import Edge, Link, edge_name, term_name
 from causalnb.effects.matching import margin_factor
 from causalnb.effects.moves import by_kind

@@ -12,6 +12,7 @@ from causalnb.effects import window as w
 
 DIRECTION, SLOPE = 0, 1
 SMALLEST_WEIGHT = 0.03
+CLEAR_LINK = 0.1
 SUPPORT = 3.0
 """Standard errors by which one scale must back a change that the other has found."""
 LOOKS_PER_WINDOW = 10
@@ -23,6 +24,9 @@ class Level(NamedTuple):
 
     mean: np.ndarray
     variance: np.ndarray
+
+
+AT_ZERO = Level(np.zeros(2), np.zeros(2))
 
 
 def relative_change(before: Level, after: Level) -> np.ndarray:
@@ -47,6 +51,11 @@ def evidence(before: Level, after: Level, min_change: float) -> np.ndarray:
     """The direction is the steadier scale, but more noise alone lowers it, so the slope must agree."""
     direction, slope = distances(before, after, min_change)
     return np.where(slope >= SUPPORT, np.maximum(direction, slope), slope)
+
+
+def is_clear_link(level: Level, threshold: float) -> bool:
+    """Only a clear link can be lost to pinning: a coarsely rounded tag also stands still for days."""
+    return bool(abs(level.mean[DIRECTION]) >= CLEAR_LINK and evidence(level, AT_ZERO, 0) >= threshold)
 
 
 class Series:
@@ -152,11 +161,13 @@ class Splitter:
         before = self.series.level(firsts, (places - self.ramp)[None])
         after = self.series.level((places + self.ramp)[None], lasts)
         support = evidence(before, after, self.min_change)
-        best = np.unravel_index(support.argmax(), support.shape)
-        if support[best] < self.threshold:
+        width, place = divmod(int(support.argmax()), len(places))
+        if support[width, place] < self.threshold:
             return None
-        first, last = int(firsts[best]), int(lasts[best])
-        pair = (Level(level.mean[:, *best], level.variance[:, *best]) for level in (before, after))
+        first, last = int(firsts[width, place]), int(lasts[width, place])
+        pair = (
+            Level(level.mean[:, width, place], level.variance[:, width, place]) for level in (before, after)
+        )
         return int(np.clip(self.locate(first, last, *pair)[1], start + margin, stop - margin))
 
     def locate(self, start: int, stop: int, before: Level, after: Level) -> tuple[int, int, int]:

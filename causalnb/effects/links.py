@@ -11,6 +11,7 @@ import pandas as pd
 
 from causalnb.core.errors import DataError, check_number, listing
 from causalnb.core.storage import Storable
+from causalnb.effects.lengths import duration
 from causalnb.historian.table import Tag, TagBook
 
 MOST_PARENTS = 50
@@ -110,7 +111,7 @@ def _edges(graph: Any) -> list[tuple[Tag, Tag, Mapping[str, Any]]]:
         return list(graph.edges(data=True))
     if isinstance(graph, pd.DataFrame) and {"cause", "effect"} <= set(graph.columns):
         return [(row["cause"], row["effect"], row) for row in graph.to_dict("records")]
-    edges = list(graph) if isinstance(graph, Iterable) else [None]
+    edges: list[Any] = list(graph) if isinstance(graph, Iterable) else [None]
     if not all(isinstance(edge, tuple | list) and len(edge) in (2, 3) for edge in edges):
         raise DataError(
             "Edges must be a discovery result, a networkx.DiGraph, or a list of (cause, effect) or "
@@ -124,7 +125,7 @@ def _edges(graph: Any) -> list[tuple[Tag, Tag, Mapping[str, Any]]]:
 
 def _lag(edge: Edge, details: Mapping[str, Any], period: pd.Timedelta | None) -> int:
     """A delay on the clock comes first: it stays true when the graph was found at another sampling rate."""
-    given = [value for key in ("lag", "delay") if not pd.isna(value := details.get(key))]
+    given: list[Any] = [value for key in ("lag", "delay") if not pd.isna(value := details.get(key))]
     times = [value for value in given if isinstance(value, str | timedelta | np.timedelta64)]
     lag = given[0] if given else 0
     if times and period is not None:
@@ -133,21 +134,3 @@ def _lag(edge: Edge, details: Mapping[str, Any], period: pd.Timedelta | None) ->
         lag = int(lag)
     check_number(f"The lag of {edge_name(edge)}, in rows,", lag, 0, 1_000_000, whole=True)
     return int(lag)
-
-
-def duration(what: str, value: Any) -> pd.Timedelta:
-    advice = f'{what} must be a length of time with its unit, like "24h" or "15min", not {value!r}.'
-    if not isinstance(value, str | timedelta | np.timedelta64) or str(value).strip().isdigit():
-        raise DataError(advice)
-    try:
-        # pandas 3 wants "h" but "D"; engineers type either case.
-        length = pd.Timedelta(value.lower().replace("d", "D") if _is_short(value) else value)
-    except ValueError as error:
-        raise DataError(advice) from error
-    if pd.isna(length):
-        raise DataError(advice)
-    return length
-
-
-def _is_short(value: Any) -> bool:
-    return isinstance(value, str) and value.strip()[-1:] in "dH" and not value.strip()[-2:-1].isalpha()

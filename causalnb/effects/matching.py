@@ -12,7 +12,7 @@ CALIPER = 0.2
 """The widest distance within a match, in standard deviations of the logit."""
 TIE = 0.1
 """Logits are rounded to this many standard deviations. Equal ones are ties, so nothing has to be sorted."""
-GRADES = 1000
+GRADES = 256
 CONTROLS_PER_STRATUM = 12
 
 Pair = tuple[np.ndarray, np.ndarray]
@@ -21,7 +21,7 @@ Pair = tuple[np.ndarray, np.ndarray]
 
 @kernel
 def _grades(scores: np.ndarray, middle: float, width: float) -> np.ndarray:
-    grades = np.empty(len(scores), np.uint16)
+    grades = np.empty(len(scores), np.uint8)
     shift, scale, top = np.float32(middle), np.float32(1 / width), np.float32(GRADES - 1)
     for i in range(len(scores)):
         grade = (scores[i] - shift) * scale + np.float32(GRADES / 2 + 0.5)
@@ -36,8 +36,8 @@ def _mean_and_variance(scores: np.ndarray) -> tuple[float, float]:
     for i in range(len(scores)):
         total += scores[i] - scores[0]
         squares += (scores[i] - scores[0]) * (scores[i] - scores[0])
-    mean = total / len(scores)
-    return scores[0] + mean, max(squares / len(scores) - mean * mean, 0.0)
+    mean = float(total) / len(scores)
+    return scores[0] + mean, max(float(squares) / len(scores) - mean * mean, 0.0)
 
 
 @kernel

@@ -28,6 +28,8 @@ class Habit(Storable):
     usual_level: float
     wild_move: float
     """A larger move is a glitch or an error code such as -9999, and would decide a slope alone."""
+    is_coarse: bool = False
+    """Whether its usual move is the smallest that it can make."""
 
 
 def habit_of(values: np.ndarray, usable: np.ndarray, dead_band: float | None = None) -> Habit:
@@ -48,7 +50,8 @@ def habit_of(values: np.ndarray, usable: np.ndarray, dead_band: float | None = N
     if not len(moves):
         return Habit(band, 1.0, level, np.inf)
     usual = float(moves[len(moves) // 2])
-    return Habit(band, usual, level, max(WILD_MOVES * usual, WILD_RANGES * (high - low)))
+    is_coarse = bool(sizes[0] == 0 and usual < 1.5 * sizes[np.searchsorted(sizes, 0, side="right")])
+    return Habit(band, usual, level, max(WILD_MOVES * usual, WILD_RANGES * (high - low)), is_coarse)
 
 
 def _dead_band(sizes: np.ndarray, level: float) -> float:

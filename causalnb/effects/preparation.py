@@ -9,9 +9,10 @@ import pandas as pd
 
 from causalnb.core.errors import DataError, check_number, counted, listing
 from causalnb.core.progress import check_stop
+from causalnb.effects.lengths import lengths, spoken
 from causalnb.effects.links import links_of
 from causalnb.effects.moves import Habit, habit_of, wild_moves
-from causalnb.effects.study import Study, lengths, spoken
+from causalnb.effects.study import Study
 from causalnb.historian.table import Data, Table, Tag, as_table
 from causalnb.historian.usable import STOPPED, Running, usable_rows
 
@@ -63,6 +64,10 @@ def _tag_notes(tag: Tag, values: np.ndarray, habit: Habit, usable: np.ndarray) -
     if (share := np.count_nonzero(np.isnan(values) & usable) / max(np.count_nonzero(usable), 1)) >= 0.05:
         notes.append(
             f"{tag} has no values in {share:.0%} of the running rows. Links that need it lose those."
+        )
+    if habit.is_coarse:
+        notes.append(
+            f"{tag} mostly moves in steps of {habit.usual_move:.3g}. If rounded, slopes from it read low."
         )
     if glitches := wild_moves(values, usable, habit):
         notes.append(

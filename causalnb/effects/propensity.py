@@ -51,8 +51,12 @@ def fit_propensity(
         stride = (group.shape[1] << 20) // count
         for j in range(size):
             source, target = group[j], sample[j, first : first + count]
-            for i in range(count):
-                target[i] = source[np.uint64(i * stride >> 20)]
+            if count == len(source):  # a plain copy vectorises
+                for i in range(count):
+                    target[i] = source[i]
+            else:
+                for i in range(count):
+                    target[i] = source[np.uint64(i * stride >> 20)]
 
     coefficients = np.zeros(size)
     coefficients[0] = np.log(ones / zeros)

@@ -11,7 +11,8 @@ from causalnb.core.errors import DataError, check_number
 from causalnb.core.storage import Storable
 from causalnb.core.tasks import run_tasks
 from causalnb.effects import window as w
-from causalnb.effects.links import Link, duration
+from causalnb.effects.lengths import Length, lengths, spoken
+from causalnb.effects.links import Link
 from causalnb.effects.moves import Habit, by_kind, link_rows
 from causalnb.historian import usable
 from causalnb.historian.runs import runs_of
@@ -23,8 +24,6 @@ FEWEST_ROWS = 40
 THIN = 0.25
 """A window with less than this share of the usual running rows is a gap."""
 MOST_ESTIMATES = 20_000_000
-
-Length = pd.Timedelta | int
 
 
 class Slice(NamedTuple):
@@ -137,10 +136,15 @@ class Study(Storable):
 
     def bounds(self, ends: pd.Index) -> np.ndarray:
         """Each window's (start, stop) rows. It holds its end and not its start."""
+        return np.column_stack([self.rows_at(ends - self.window), self.rows_at(ends)])
+
+    def rows_at(self, times: Any) -> np.ndarray:
+        """How many rows there are up to each time."""
         if self.period is None:
-            return np.column_stack([ends - self.window + 1, ends + 1])
-        starts = (ends - self.window).as_unit(self.times.unit)
-        return np.searchsorted(self.times.asi8, np.column_stack([starts.asi8, ends.asi8]), side="right")
+            return np.clip(np.asarray(times) + 1, 0, len(self.frame))
+        return np.searchsorted(
+            self.times.asi8, pd.DatetimeIndex(times).as_unit(self.times.unit).asi8, "right"
+        )
 
     def slice(self, link: Link, bounds: np.ndarray) -> Slice:
         start, stop = max(bounds[0, 0] - link.reach, 0), bounds[-1, 1]
@@ -195,36 +199,3 @@ class Study(Storable):
 def _estimate_slice(task: Slice) -> np.ndarray:
     table, kinds, bounds = task.rows()
     return w.estimate_windows(by_kind(table, kinds), bounds)
-
-
-def lengths(window: Any, step: Any, period: pd.Timedelta | None) -> tuple[Length, Length]:
-    """The window and the step, checked against the sampling period."""
-    if period is None:
-        if isinstance(window, str) or isinstance(step, str):
-            raise DataError(
-                "The table has no time index, so the window and the step cannot be times. Give it a "
-                "DatetimeIndex, or count in rows, like window=1440, step=60."
-            )
-        check_number("window, in rows,", window, FEWEST_ROWS, 10**9, whole=True)
-        check_number("step, in rows,", step, 1, 10**9, whole=True)
-        return int(window), int(step)
-    window, step = duration("window", window), duration("step", step)
-    if window < FEWEST_ROWS * period:
-        raise DataError(
-            f"A window of {spoken(window)} is too short for a row every {spoken(period)}: matching needs "
-            f'{FEWEST_ROWS} rows, and hundreds are better. Try window="{spoken(300 * period)}".'
-        )
-    if step <= pd.Timedelta(0):
-        raise DataError(f'step must be longer than zero, like "1h", not {spoken(step)}.')
-    return window, max(step, period)  # a shorter step would only repeat windows
-
-
-def spoken(length: Length) -> str:
-    """A length as one would type it: "24h", "90min"."""
-    if not isinstance(length, pd.Timedelta):
-        return f"{length} rows"
-    for unit in ("D", "h", "min", "s", "ms", "us"):
-        count, rest = divmod(length, pd.Timedelta(1, unit))
-        if not rest and (unit != "D" or count > 2):
-            return f"{count}{unit}"
-    return f"{length.value}ns"

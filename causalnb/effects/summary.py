@@ -5,20 +5,21 @@ import pandas as pd
 
 from causalnb.core.errors import counted, listing
 from causalnb.effects import window as w
+from causalnb.effects.lengths import spoken
 from causalnb.effects.links import Edge, edge_name
-from causalnb.effects.study import Study, spoken
+from causalnb.effects.study import Study
 
 EVENTS_IN_A_VERDICT = 3
 ADVICE = {
     w.MISSING: "If a tag is logged more slowly than the others, read the data with every= at its rate.",
     w.CAUSE_STILL: "A link can be measured only while its cause moves: a window needs 20 moves.",
-    w.FEW_MATCHES: "Take a longer window, or a slower sampling rate if the tags are very smooth.",
+    w.FEW_MATCHES: "Take a window of some hundred rows, or sample more slowly if the tags are very smooth.",
 }
 
 
 def verdict(study: Study, figures: np.ndarray, events: pd.DataFrame) -> str:
     status = figures[..., w.STATUS].astype(int)
-    blind = (status > w.PINNED).all(axis=1)
+    blind = status.min(axis=1) > w.PINNED
     sentences = []
     if len(events):
         told = events.nlargest(EVENTS_IN_A_VERDICT, "score").sort_index()
@@ -29,7 +30,7 @@ def verdict(study: Study, figures: np.ndarray, events: pd.DataFrame) -> str:
         sentences.append(f"The data are too short to date changes with windows of {spoken(study.window)}.")
     elif not blind.all():
         sentences.append(f"No change was found in {counted(int((~blind).sum()), 'link')}.")
-    always_pinned = ~blind & (status != w.OK).all(axis=1)
+    always_pinned = status.min(axis=1) == w.PINNED
     if names := dict.fromkeys(
         link.effect for link, is_so in zip(study.links, always_pinned, strict=True) if is_so
     ):

@@ -13,13 +13,15 @@ from causalnb.core.result import Result
 from causalnb.effects import summary
 from causalnb.effects import window as w
 from causalnb.effects.alarms import alarm_table
-from causalnb.effects.changes import Change, change_table, event_table, find_changes
+from causalnb.effects.changes import Change, find_changes
+from causalnb.effects.events import change_table, event_table
 from causalnb.effects.inspection import WindowMatch, inspect_window
+from causalnb.effects.lengths import spoken
 from causalnb.effects.links import Edge, edge_name
 from causalnb.effects.matching import margin_factor
 from causalnb.effects.preparation import extended, prepare
 from causalnb.effects.refutation import judge, refit
-from causalnb.effects.study import Study, spoken
+from causalnb.effects.study import Study
 from causalnb.historian.table import Data, Tag
 from causalnb.historian.usable import Running
 

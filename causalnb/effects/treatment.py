@@ -1,7 +1,7 @@
 """The rows and columns for `estimate_att`: checked, with categories spelt out and incomplete rows counted."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -28,8 +28,8 @@ class Sample(NamedTuple):
 
 
 def sample_of(data: Data, treatment: Tag, outcome: Tag, covariates: Iterable[Tag] | None) -> Sample:
-    is_one = isinstance(covariates, str | int)
-    wanted = list(dict.fromkeys([covariates] if is_one else () if covariates is None else covariates))
+    named: Any = [covariates] if isinstance(covariates, str | int) else covariates
+    wanted = [] if named is None else list(dict.fromkeys(named))
     frame = data.data if isinstance(data, History) else data
     words = [tag for tag in wanted if _is_category(frame, tag)]
     table = as_table(

@@ -73,7 +73,8 @@ def centre_of(table: np.ndarray, start: int, stop: int) -> np.ndarray:
 @kernel
 def match_moves(moves: np.ndarray, holds: np.ndarray) -> tuple[np.ndarray, Pair, Pair]:
     """The propensity's coefficients, and what `match` gives. Too few controls give no weights."""
-    coefficients = fit_propensity(moves, holds, len(moves) - OUTCOMES, np.int64(PROPENSITY_ROWS), 2.0)
+    most_rows = min(PROPENSITY_ROWS, moves.shape[1] + holds.shape[1])  # a bare constant would compile twice
+    coefficients = fit_propensity(moves, holds, len(moves) - OUTCOMES, most_rows, 2.0)
     most_reuse = MOST_REUSE * max(moves.shape[1] / holds.shape[1], 1.0)
     weights, grades = match(logits(moves, coefficients), logits(holds, coefficients), CALIPER, most_reuse)
     if not dot(weights[0], weights[0]) ** 2 > FEWEST_CONTROLS * dot(weights[1], weights[1]):

@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 
 from causalnb.effects import refutation
 from causalnb.effects.comparison import Comparison
+from causalnb.effects.lengths import spoken
 from causalnb.effects.links import Edge, edge_name
 from causalnb.effects.marks import own_events, stop_spans, wall_clock
-from causalnb.effects.study import spoken
 from causalnb.effects.summary import unit_of
 from causalnb.views.figure import new_figure, styled
 from causalnb.views.palette import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SERIES
@@ -78,12 +78,12 @@ def _mark(axes: Axes, times: pd.Index, label: str, **style: Any) -> None:
 def _shade(axes: Axes, spans: np.ndarray) -> None:
     if len(spans):
         widths = [(start, end - start) for start, end in spans]
-        style = {"color": GREY, "alpha": 0.25, "linewidth": 0}
+        style: dict[str, Any] = {"color": GREY, "alpha": 0.25, "linewidth": 0}
         axes.broken_barh(widths, (0, 1), transform=axes.get_xaxis_transform(), label="stopped", **style)
 
 
 def _legend(figure: Figure, panels: Any, columns: int = 5) -> None:
-    handles = {}
+    handles: dict[str, Any] = {}
     for axes in panels:
         handles |= dict(zip(*reversed(axes.get_legend_handles_labels()), strict=True))
     figure.legend(handles.values(), handles.keys(), loc="outside upper center", ncols=columns)
@@ -93,7 +93,7 @@ def _legend(figure: Figure, panels: Any, columns: int = 5) -> None:
 def refutation_figure(timeline: "Timeline") -> Figure:
     """A point per window. On the slope scale each link is divided by its own yardstick, so that all fit."""
     scale = timeline.scale
-    judged = timeline.refute() if timeline.refits is None else timeline.refutation
+    judged: pd.DataFrame = timeline.refute() if timeline.refits is None else timeline.refutation
     refits: pd.DataFrame = timeline.refits
     figure = new_figure(9, 3.7)
     panels = figure.subplots(1, len(refutation.TESTS), sharex=True, sharey=True)

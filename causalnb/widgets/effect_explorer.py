@@ -7,11 +7,11 @@ import ipywidgets
 import pandas as pd
 
 from causalnb.core.errors import DataError
-from causalnb.effects.changes import time_words
+from causalnb.effects.events import time_words
 from causalnb.effects.inspection import ARMS, WindowMatch
+from causalnb.effects.lengths import spoken
 from causalnb.effects.links import Edge, edge_name
 from causalnb.effects.marks import own_events
-from causalnb.effects.study import spoken
 from causalnb.effects.timeline import Timeline
 from causalnb.historian.table import TagBook
 from causalnb.widgets import graph_view

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from causalnb.effects.changes import time_words
+from causalnb.effects.events import time_words
 from causalnb.effects.links import Edge, edge_name
 from causalnb.effects.timeline import Timeline
 from causalnb.views.palette import GREY

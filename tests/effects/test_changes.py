@@ -201,3 +201,30 @@ def test_new_rows_that_do_not_fit_are_refused():
     with pytest.raises(cnb.DataError, match="running="):
         masked.extend(new)
     assert masked.extend(new, running=lambda rows: rows.x < 0).status[XY].iloc[-1] == "stopped"
+
+
+def test_an_actuator_at_its_limit_for_part_of_each_day_is_named():
+    data = coupled(np.ones(24 * DAY))
+    data.loc[(data.index >= "2024-03-13") & (data.index.hour >= 12), "y"] = 55.0
+    (change,) = cnb.effect_timeline(data, [XY, XZ]).changes().itertuples()
+    assert change.kind == "partly pinned"
+    assert change.after == pytest.approx(change.before / 2, abs=0.05)
+
+
+def test_changes_on_a_clock_of_whole_seconds_with_odd_lengths():
+    data = coupled(gains((6, 2), (6, 1)), every="7s")
+    data.index = data.index.as_unit("s")
+    timeline = cnb.effect_timeline(data, [XY], window="10001s", step="400.5s")
+    for table in (timeline.changes(), timeline.alarms()):
+        assert days_of(table.time) == pytest.approx([0.7], abs=0.1)
+
+
+def test_a_temperature_in_whole_degrees_that_stands_still_for_days_is_no_event():
+    random = np.random.default_rng(1)
+    x, weather = (
+        remembered(random.normal(size=50_000), 0.98),
+        remembered(random.normal(0, 0.05, 50_000), 0.999),
+    )
+    timeline = cnb.effect_timeline(clocked("5min", x=x, y=np.round(40 + 0.03 * x + weather)), [XY])
+    assert "pinned" in set(timeline.status[XY])
+    assert timeline.changes().empty

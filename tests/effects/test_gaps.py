@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import causalnb as cnb
 from benchmarks.effect_plants import coupled
@@ -133,3 +135,52 @@ def test_the_real_air_handler_whose_fan_stops_every_night(public_data):
     assert timeline.att[stuck].isna().all()
     assert set(timeline.status[stuck]) == {"cause did not move"}
     assert timeline.changes().empty
+
+
+def test_windows_too_thin_to_match_are_gaps_with_advice(data):
+    timeline = cnb.effect_timeline(data[::60], [XY])
+    assert timeline.att[XY].isna().all()
+    assert "(too few matches). Take a window of some hundred rows" in timeline.verdict
+    assert timeline.changes().empty
+
+
+def test_a_cause_that_is_rounded_too_coarsely_for_a_slope_is_named(data):
+    fine, coarse = (
+        cnb.effect_timeline(data.assign(x=(data.x / step).round() * step), [XY]) for step in (0.1, 3)
+    )
+    assert [any("read low" in note for note in each.notes) for each in (fine, coarse)] == [False, True]
+
+
+SPOILERS = st.tuples(
+    st.sampled_from(["x", "y", ["x", "y", "z"]]),
+    st.sampled_from([0.0, 55.0, np.nan, -9999.0]),
+    st.integers(0, 6000),
+    st.integers(1, 3000),
+)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@given(
+    st.lists(SPOILERS, max_size=5),
+    st.integers(30, 3000),
+    st.integers(10, 1500),
+    st.integers(0, 5),
+    st.booleans(),
+)
+def test_any_spoilt_data_give_estimates_or_reasons(spoilers, window, step, lag, has_clock):
+    data = coupled(np.repeat([1, 2], 3000))
+    for tags, value, start, rows in spoilers:
+        data.loc[data.index[start : start + rows], tags] = value
+    lengths = [f"{length}min" for length in (window, step)] if has_clock else [window, step]
+    timeline = cnb.effect_timeline(
+        data if has_clock else data.reset_index(drop=True), [XY, ("z", "y", lag)], *lengths
+    )
+    assert np.isfinite(timeline.att).equals(timeline.status.isin(["ok", "pinned"]))
+    assert (timeline.low <= timeline.high).equals(timeline.att.notna())
+    changes = timeline.changes()
+    assert ((changes.earliest <= changes.time) & (changes.time <= changes.latest)).all()
+    assert changes.confidence.between(0.99, 1).all()
+    assert timeline.alarms().time.isin(timeline.att.index).all()
+    assert timeline.refute(2).verdict.str.match("Passed|Failed|Not tested").all()
+    assert timeline.inspect(*XY, timeline.att.index[-1]).status == timeline.status[XY].iloc[-1]
+    assert "Strength over time" in timeline._repr_html_()

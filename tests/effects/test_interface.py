@@ -56,7 +56,7 @@ def test_a_discovered_graph_and_descriptions_are_understood():
         ({"window": "a day"}, "length of time"),
         ({"window": 24}, "with its unit"),
         ({"window": "24"}, "with its unit"),
-        ({"window": "10min"}, "too short"),
+        ({"window": "1min"}, "too short"),
         ({"window": "30d"}, "less than one window"),
         ({"step": "0h"}, "longer than zero"),
         ({"dead_band": 0.1}, "by tag"),
