@@ -50,13 +50,13 @@ def _redraws(notebook, tags: int) -> Iterator[Measurement]:
     def slide(label: str) -> Callable[[int], object]:
         return lambda turn: notebook.slider(label).press("PageDown" if turn % 2 else "PageUp")
 
-    def cell(panel, turn: int):
-        return panel.locator(".cnb-matrix tbody tr").first.locator("td").nth(1 + turn % 2)
+    def click(panel) -> Callable[[int], object]:
+        return lambda turn: notebook.click_cell(panel, 0, 1 + turn % 2)
 
     yield timed("ThresholdExplorer: CRR slider", slide("CRR"), SLIDER_TARGET)
     yield timed("ThresholdExplorer: DDA slider", slide("DDA"), SLIDER_TARGET)
-    yield timed("ThresholdExplorer: an edge's evidence", lambda turn: cell(explorer, turn).click())
-    yield timed("ExpertEditor: an edit, rescored and drawn", lambda turn: cell(editor, turn).click())
+    yield timed("ThresholdExplorer: an edge's evidence", click(explorer))
+    yield timed("ExpertEditor: an edit, rescored and drawn", click(editor))
 
 
 if __name__ == "__main__":

@@ -57,7 +57,7 @@ class ThresholdExplorer(Panel):
         book = _marking_set_aside(found)
         self.graph_view = GraphView(book, self._standing(), height=490)
         self._is_large = len(book.names) > MOST_TAGS_BESIDE_THE_PLOTS
-        self.heat_map = MatrixView(book, height=460, dense=self._is_large)
+        self.heat_map = MatrixView(book, height=520, dense=self._is_large)
         self.scatter = plots.ThresholdScatter(
             self.guarded(lambda pair: setattr(self, "selected", pair)), height=340 if self._is_large else 190
         )

@@ -5,7 +5,7 @@ import json
 import time
 from urllib.parse import urlsplit
 
-PATIENCE = 120  # seconds: generous, because the machine may be busy
+PATIENCE = 60  # seconds: generous, because the machine may be busy
 
 CURRENT = "window.jupyterapp.shell.currentWidget"
 
@@ -129,7 +129,7 @@ class Notebook:
         )
 
     def drag_slider(self, label, share):
-        """Drag a slider's handle to a share of its track."""
+        """Drag a slider's handle to a share of its track, give or take a step; past 1 for the very end."""
         handle = self.slider(label)
         handle.hover()
         track = handle.locator("xpath=ancestor::*[contains(@class, 'noUi-base')]").bounding_box()
@@ -146,6 +146,14 @@ class Notebook:
           return [x, y];
         }"""
         self.page.mouse.click(*edge.locator(".cnb-line").evaluate(middle))
+
+    def click_cell(self, panel, row, column):
+        """Click a cell of a panel's matrix view, by the numbers of its cause and effect."""
+        rows = panel.locator(".cnb-cells > div")
+        box = rows.nth(row).bounding_box()
+        rows.nth(row).click(
+            position={"x": box["width"] * (column + 0.5) / rows.count(), "y": box["height"] / 2}
+        )
 
     def redraw_seconds(self, act, selector=".cnb-panel", settle=0.5):
         """Seconds from the last key or mouse release of `act()` until `selector` has been drawn.

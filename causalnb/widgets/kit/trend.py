@@ -14,6 +14,9 @@ from causalnb.widgets.kit.charts import Chart, set_data
 from causalnb.widgets.kit.frontend import FrontEnd, Synced, module
 from causalnb.widgets.kit.series import BUCKETS, Reducer, wall_clock
 
+TICK_FORMATS = [(10, "%H:%M:%S"), (8 * 1440, "%d %b %H:%M"), (200 * 1440, "%d %b"), (np.inf, "%b %Y")]
+"""By the minutes in view."""
+
 
 class TimeAxis:
     """The span that several trends show together. Without a clock, a "time" is a number of the index.
@@ -39,6 +42,12 @@ class TimeAxis:
     @property
     def zoomed(self) -> bool:
         return self.limits != self.whole
+
+    @property
+    def tick_format(self) -> str | None:
+        """bqplot's own would say "03 PM", and drop the date when zoomed in."""
+        minutes = (self.limits[1] - self.limits[0]) / 60_000
+        return next(form for longest, form in TICK_FORMATS if minutes < longest) if self.has_clock else None
 
     def zoom(self, start: Any, end: Any) -> None:
         first, last = sorted(self.numbers([start, end]).tolist())
@@ -124,6 +133,7 @@ class Trend(Chart):
         self.pointer = Pointer(margin=self.figure.fig_margin).add_class("cnb-pointer")
         self.pointer.on_event("reset", lambda _: axis.reset())
         self.children = [self.legend, ipywidgets.Box([self.figure, self.pointer]).add_class("cnb-stack")]
+        self.add_class("cnb-trend")
         axis.on_zoom(self._refine)
 
     def plot(
@@ -205,6 +215,7 @@ class Trend(Chart):
         )
 
     def _refine(self) -> None:
+        self.x_axis.tick_format = self.axis.tick_format
         nothing = self.axis.drawn(np.empty(0)), np.empty(0)
         for number, (line, area) in enumerate(self._lines):
             values, band = self._series[number] if number < len(self._series) else (None, None)
