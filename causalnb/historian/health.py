@@ -26,7 +26,8 @@ def health_of(data: pd.DataFrame) -> pd.DataFrame:
     """Counts and ranges come from every row; the flags of a long record from stretches spread over it."""
     numeric = data.select_dtypes(["number", "bool"])
     rows = _stretches(len(data))
-    found, samples = {}, {}
+    found: dict[Hashable, list[Any]] = {}
+    samples = {}
     for tag in tracked(numeric.columns, "Checking tags"):
         values = (
             numeric[tag].to_numpy(float, na_value=np.nan)

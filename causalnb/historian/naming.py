@@ -14,10 +14,11 @@ from causalnb.historian.layout.vendors import VENDORS
 from causalnb.historian.raw import Kind, Plan, RawTable, as_text
 from causalnb.historian.request import Request
 
-MONTHS = "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(tember)?|oct(ober)?|nov(ember)?|dec(ember)?"
+MONTHS_IN_ENGLISH = "january february march april may june july august september october november december"
+MONTHS = "|".join(f"{name[:3]}({name[3:]})?" for name in MONTHS_IN_ENGLISH.split())
+YEAR_AND_MONTH = r"20[1-9]\d[-_. 年]?(0[1-9]|1[0-2])月?([-_. ]?[0-3]\d日?)?"
 DATE_IN_A_NAME = re.compile(
-    rf"[-_ ]*(?<![a-z\d])(20[1-9]\d[-_. 年]?(0[1-9]|1[0-2])月?([-_. ]?[0-3]\d日?)?|({MONTHS})([-_ ]?20\d\d)?)(?![a-z\d])",
-    re.IGNORECASE,
+    rf"[-_ ]*(?<![a-z\d])({YEAR_AND_MONTH}|({MONTHS})([-_ ]?20\d\d)?)(?![a-z\d])", re.I
 )
 NOT_PLAIN = re.compile(r"[^\d.,+\-eE]")
 ISO_TIME = re.compile(r"0000-00-00([ T]00:00(:00(\.0{1,6})?)?)?")
@@ -104,7 +105,7 @@ def _names_in(table: RawTable, columns: tuple[str, str]) -> Iterator[tuple[str, 
 
 def plan_for(layout: Layout, request: Request) -> Plan:
     table, columns = layout.table, dict[int, Kind]()
-    for signal in [*layout.signals, *filter(None, [layout.elapsed])]:
+    for signal in layout.all_signals:
         for place in signal.columns:
             columns[place] = "text" if NOT_PLAIN.search("".join(table.column(place))) else "number"
         if signal.quality is not None:

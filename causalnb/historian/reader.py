@@ -36,7 +36,7 @@ def read_historian(
 ) -> History:
     """Read an export as it came. What is ambiguous raises a DataError that names the option to settle it.
 
-    source: a file, folder, pattern ("2024-*.csv") or list of them; a DataFrame; a SQL or opc.tcp:// address.
+    source: a file, folder, pattern ("*.csv") or list of them; a DataFrame; a SQL or opc.tcp:// address.
     tags: the codes or descriptions to read.
     start, end: the period, on the plant's clock, both included. A bare date stands for its whole day.
     every: a grid such as "1min", on which each tag's last value is held.

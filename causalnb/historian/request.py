@@ -78,7 +78,7 @@ class Request:
     def settings(self) -> dict[str, Any]:
         """The options that were given, as text. A query and its parameters may hold secrets and stay out."""
         given = {each.name: getattr(self, each.name) for each in fields(self)}
-        defaults = {each.name: each.default for each in fields(self)} | {"missing": []}
+        defaults: dict[str, Any] = {each.name: each.default for each in fields(self)} | {"missing": []}
         return {
             name: value if isinstance(value, bool | list) else str(value)
             for name, value in given.items()

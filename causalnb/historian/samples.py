@@ -13,7 +13,8 @@ from causalnb.core.errors import DataError, counted
 from causalnb.core.tasks import run_tasks
 from causalnb.historian.cells.numbers import as_strings, read_numbers
 from causalnb.historian.cells.times import NO_TIME, SECOND, Stamps, read_times
-from causalnb.historian.cells.words import EMPTY, MOST_WORDS, Words, is_empty, marks_of
+from causalnb.historian.cells.words import EMPTY, MOST_WORDS, STATUS, Words, is_empty, marks_of
+from causalnb.historian.layout.body import padded
 from causalnb.historian.layout.columns import Layout
 from causalnb.historian.layout.signals import Signal
 from causalnb.historian.naming import long_name, plan_for, short_name
@@ -23,6 +24,7 @@ from causalnb.historian.window import Piece, narrowed
 
 MOST_ROWS_WITHOUT_TIME = 0.2
 LONGEST_FOOTER = 12
+HEADERS_TO_CHECK = 100
 
 
 @dataclass
@@ -72,9 +74,8 @@ def _read_batch(layout: Layout, request: Request, batch: Batch) -> Samples:
     samples = Samples(rows=len(next(iter(cells.values()))))
     if not samples.rows:
         return samples
-    for number, clock in enumerate(layout.clocks or [None]):  # type: ignore[list-item]
-        signals = [signal for signal in layout.signals if signal.clock == number]
-        signals += [layout.elapsed] if layout.elapsed else []
+    for number, clock in enumerate(layout.clocks or [None]):
+        signals = [signal for signal in layout.all_signals if signal.clock == number]
         if not signals:
             continue
         values = {signal.name: _values(signal, cells, layout, request, samples.words) for signal in signals}
@@ -84,7 +85,9 @@ def _read_batch(layout: Layout, request: Request, batch: Batch) -> Samples:
             pieces = list(_by_tag(piece, timed, cells, layout, request, samples))
         else:
             pieces = [piece if timed.all() else piece[timed]]
-        if not timed.all():
+        if clock and not timed.all():
+            if layout.tag_column is None:
+                _refuse_new_header(piece, signals, layout, samples.words)
             _count_timeless(piece[~timed], cells[clock.column].filter(~timed), samples)
         for each in pieces:
             kept, counted_piece = narrowed(each, request) if clock else ([each], each)
@@ -159,6 +162,26 @@ def _by_tag(
                 wanted[tag] = piece.values[signal.name][rows]
         if wanted:
             yield Piece(piece.stamps[rows], wanted, is_long=True)
+
+
+def _refuse_new_header(piece: Piece, signals: list[Signal], layout: Layout, words: Words) -> None:
+    """Exports that were pasted end to end may not have the same columns."""
+    timed = piece.stamps.wall != NO_TIME
+    headers = [
+        [cell.casefold()[:80] for cell in row]
+        for row in padded(layout.table.header, len(layout.table.sample[0]))
+    ]
+    for row in np.flatnonzero(~timed[: np.flatnonzero(timed).max(initial=0)])[:HEADERS_TO_CHECK]:
+        values = np.array([piece.values[signal.name][row] for signal in signals])
+        cells = [words.get(mark, "") for mark in marks_of(values).tolist()]
+        if not np.isnan(values).all() or not all(cells) or any(map(STATUS.search, cells)):
+            continue
+        for signal, cell in zip(signals, cells, strict=True):
+            if headers and not any(cell.casefold() == header[signal.columns[0]] for header in headers):
+                raise DataError(
+                    f"Further down, the column of {signal.name} is headed {cell!r}. "
+                    "Save each table as a file of its own, and read their folder."
+                )
 
 
 def _count_timeless(piece: Piece, written: pa.Array, samples: Samples) -> None:

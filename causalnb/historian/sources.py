@@ -83,7 +83,8 @@ def _tables(source: Any, request: Request, passed_over: list[str]) -> Iterator[R
         yield from tables_at(source, request, passed_over)
     else:
         raise DataError(
-            f"Expected a file, a folder, a pattern or a server's address, not {'an empty name' if is_path else type(source).__name__}."
+            "Expected a file, a folder, a pattern or a server's address, "
+            f"not {'an empty name' if is_path else type(source).__name__}."
         )
 
 
@@ -96,7 +97,5 @@ def _joinable(layouts: list[Layout], request: Request, passed_over: list[str]) -
     if len(layouts) > 1:
         raise DataError(f"{timeless} have no clock to join them on. Read one file, or one sheet, at a time.")
     if request.start or request.end or request.every:
-        raise DataError(
-            f"{timeless} has no dates, so start, end and every cannot apply. If it has, name them with time_column."
-        )
+        raise DataError(f"{timeless} has no dates, so start, end and every cannot apply. Check time_column.")
     return layouts

@@ -70,7 +70,7 @@ def _compared(stamps: Stamps, moment: pd.Timestamp, request: Request) -> np.ndar
 
 
 def _needed(stamps: Stamps, early: np.ndarray, late: np.ndarray) -> np.ndarray:
-    """The period's rows, the last before it, whose value may still hold, and one to show that data goes on."""
+    """The period's rows, the last before it, which may still hold, and one to show that data goes on."""
     needed = ~(early | late)
     if late.any():
         after = np.flatnonzero(late)

@@ -61,7 +61,7 @@ def sparkline(places: np.ndarray, values: np.ndarray) -> str:
         f"M{x[n]:.0f} {y[n]:.1f}h0" if starts[n] else f"L{x[n]:.0f} {y[n]:.1f}" for n in np.flatnonzero(known)
     )
     return (
-        f'<svg width="{SPARK_WIDTH}" height="{SPARK_HEIGHT}" role="img" aria-label="trend" style="display:block">'
+        f'<svg width="{SPARK_WIDTH}" height="{SPARK_HEIGHT}" role="img" aria-label="trend" display="block">'
         f'<path d="{path}" fill="none" stroke="{BLUE}" stroke-linecap="round" stroke-linejoin="round"/></svg>'
     )
 

@@ -182,12 +182,19 @@ def test_a_damaged_month_is_not_passed_over(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"every": 5}, "length of time"), ({"every": "0s"}, "length of time"), ({"every": "1M"}, "length of time"),
-        ({"tz": "Berlin"}, "Europe/Berlin"), ({"start": "01/02/2024"}, "start must be"), ({"tags": []}, "empty"),
-        ({"start": "2030-01-01"}, "no rows"), ({"start": "2024-02-01", "end": "2024-01-01"}, "after"),
-        ({"evry": "1h"}, "Did you mean 'every'"), ({"every": "1ms"}, "longer every"), ({"table": "x"}, "databases"),
+        ({"every": 5}, "length of time"),
+        ({"every": "0s"}, "length of time"),
+        ({"every": "1M"}, "length of time"),
+        ({"tz": "Berlin"}, "Europe/Berlin"),
+        ({"start": "01/02/2024"}, "start must be"),
+        ({"tags": []}, "empty"),
+        ({"start": "2030-01-01"}, "no rows"),
+        ({"start": "2024-02-01", "end": "2024-01-01"}, "after"),
+        ({"evry": "1h"}, "Did you mean 'every'"),
+        ({"every": "1ms"}, "longer every"),
+        ({"table": "x"}, "databases"),
     ],
-)  # fmt: skip
+)
 def test_bad_options(write, options, message):
     with pytest.raises(cnb.DataError, match=message):
         cnb.read_historian(write(FRAME.to_csv()), **options)

@@ -30,7 +30,8 @@ def column(*cells, separator=";"):
     ],
 )
 @pytest.mark.parametrize(
-    "below", ["", "\n\n", ",,\n,,\n", "Total,4,6\n", "End of report", "```\n", "Time,a,b\n"]
+    "below",
+    ["", "\n\n", ",,\n,,\n", "Total,4,6\n", "End of report", "```\n", "Time,a,b\n", "\n2024-03-01 10:00\n"],
 )
 def test_titles_and_footers(read, above, below):
     history = read(f"{above}Time,a,b\n{T0},1,2\n{T1},3,4\n{below}")
@@ -192,3 +193,37 @@ def test_a_dataframe_is_read_like_a_file_and_left_alone():
     before = frame.copy()
     holds(cnb.read_historian(frame), x=[nan, 1.5])
     pd.testing.assert_frame_equal(frame, before)
+
+
+@pytest.mark.parametrize("second", ["Time,b,a", "Time,c,d"])
+def test_exports_pasted_together_must_have_the_same_columns(read, second):
+    holds(read(f"Time,a,b\n{T0},1,2\nTime,a,b\n{T1},3,4\n"), a=[1, 3], b=[2, 4])
+    with pytest.raises(cnb.DataError, match="Further down"):
+        read(f"Time,a,b\n{T0},1,2\n{second}\n{T1},3,4\n")
+
+
+@pytest.mark.parametrize(
+    "above",
+    [f"Start,{T0},5\n", "Unit,Boiler 1\nName,Daily export\n", "".join(f"t{n},{n},1\n" for n in range(900))],
+)
+def test_a_preamble_that_looks_like_data_or_names(read, above):
+    rows = "".join(f"a,2024-01-13 00:{n:02},{n}\n" for n in range(50))
+    holds(read(f"{above}Tag,Time,Value\n{rows}"), a=range(50))
+
+
+def test_names_in_the_row_above_value_and_quality(read):
+    holds(read(f",a,,b,\nTime,Value,Quality,Value,Quality\n{T0},1,Good,2,Bad\n"), a=[1], b=[nan])
+
+
+def test_names_with_a_hash_are_not_spreadsheet_errors(read):
+    holds(
+        read(f"时间,设备,数值\n{T0},1#泵,1\n{T0},2#泵,2\n{T1},1#泵,3\n{T1},2#泵,4\n"),
+        **{"1#泵": [1, 3], "2#泵": [2, 4]},
+    )
+
+
+def test_an_unknown_quality_word_asks(read):
+    text = f"Tag,Time,Value,Status\na,{T0},1,Raw\n"
+    with pytest.raises(cnb.DataError, match="Raw"):
+        read(text)
+    holds(read(text, quality=["Raw"]), a=[1])

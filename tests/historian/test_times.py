@@ -18,6 +18,7 @@ def table(stamps, heading="Time"):
         "Fri Mar 15 14:05:09 2024", "2024年3月15日 14时05分09秒", "2024/3/15 下午 2:05:09", "20240315T140509",
         "20240315140509", "45366.58690972222", "45366.58691", "45366,58691", "2024-03-15 14:05:09,000",
         "15-3月-24 14:05:09", "15MAR2024:14:05:09", "2024-03-15 14:05:09 CST",
+        "2024-03-15 14:05:09~2024-03-15 15:05:09", "2024-03-15 14.05.09",
     ],
 )  # fmt: skip
 def test_ways_to_write_a_time(read, written):
@@ -27,11 +28,16 @@ def test_ways_to_write_a_time(read, written):
 @pytest.mark.parametrize(
     ("written", "wall"),
     [
-        ("2024-03-15T14:05:09Z", "14"), ("1710511509", "14"), ("1710511509000", "14"),
-        ("1710511509000000000", "14"), ("2024-03-15 22:05:09+08:00", "22"), ("15-Mar-24 9:05:09 AM CDT", "09"),
-        ("2024-03-15T09:05:09-05:00 Chicago", "09"), ("Fri Mar 15 15:05:09 CET 2024", "15"),
+        ("2024-03-15T14:05:09Z", "14"),
+        ("1710511509", "14"),
+        ("1710511509000", "14"),
+        ("1710511509000000000", "14"),
+        ("2024-03-15 22:05:09+08:00", "22"),
+        ("15-Mar-24 9:05:09 AM CDT", "09"),
+        ("2024-03-15T09:05:09-05:00 Chicago", "09"),
+        ("Fri Mar 15 15:05:09 CET 2024", "15"),
     ],
-)  # fmt: skip
+)
 def test_times_with_a_zone_stay_on_their_clock(read, written, wall):
     history = read(table([written]))
     assert history.data.index[0] == pd.Timestamp("2024-03-15 14:05:09Z")
@@ -144,6 +150,47 @@ def test_machines_numbered_in_a_column_are_not_mixed(read):
     text = "Time,Machine,a,b\n" + "".join(
         f"2024-01-01 10:{n:02},{m},{n * m}.5,{n + m}\n" for n in range(30) for m in (1, 2)
     )
+    assert read(text).data["2.a"].iloc[3] == 6.5
+    header, *rows = text.splitlines(keepends=True)
+    one_after_the_other = "".join([header, *rows[::2], *rows[1::2]]).replace(",1,", ",1.5,", 1)
     with pytest.raises(cnb.DataError, match="tag_column"):
-        read(text)
-    assert read(text, tag_column="Machine").data["2.a"].iloc[3] == 6.5
+        read(one_after_the_other)
+    assert read(one_after_the_other, tag_column="Machine").data["2.a"].iloc[3] == 6.5
+
+
+HOURS = pd.date_range("2024-01-13 09:00", periods=20, freq="h")
+
+
+@pytest.mark.parametrize(
+    ("header", "written"),
+    [
+        ("Date,Hour", lambda t: f"{t:%Y-%m-%d},{t.hour}"),
+        ("Date,Time", lambda t: f"{t:%Y%m%d},{t.hour * 10_000}"),
+        ("Date,Time", lambda t: f"{45291 + t.day},{t.hour / 24:.6f}"),
+        ("Date,Time,", lambda t: f"{t:%Y-%m-%d,%I:%M,%p}"),
+        ("时间段", lambda t: f"{t:%Y-%m-%d %H:%M}-{t.hour + 1:02}:00"),
+        ("when", lambda t: f"{t.timestamp():.0f}"),
+    ],
+)
+def test_a_time_over_several_columns_or_under_an_odd_heading(read, header, written):
+    history = read(f"{header},a\n" + "".join(f"{written(time)},{n}.5\n" for n, time in enumerate(HOURS)))
+    assert history.data.index.tz_localize(None).equals(HOURS)
+    assert list(history.data) == ["a"]
+
+
+def test_an_offset_straight_after_the_minutes_is_not_seconds(read):
+    assert read(table(["2024-01-13 08:00-05:00"])).data.index[0] == pd.Timestamp("2024-01-13 13:00Z")
+
+
+@pytest.mark.parametrize("first", ["2024-03-10", "2024-02-20"])
+def test_dates_that_excel_converted_in_part_are_refused(read, first):
+    days = pd.date_range(first, "2024-03-15")
+    with pytest.raises(cnb.DataError, match="Excel may have swapped"):
+        read(table(f"{day:%m/%d/%Y}" if day.day > 12 else f"{day:%Y-%d-%m}" for day in days))
+
+
+@pytest.mark.parametrize("filler", ["0000-00-00 00:00:00", "9999-12-31 00:00:00"])
+def test_a_filler_date_is_no_time(read, filler):
+    history = read(table([*HOURS, filler]))
+    assert history.data.index.equals(HOURS)
+    assert "without a time" in repr(history.report)

@@ -14,15 +14,17 @@ MONTH_NAMES = [
 ]  # fmt: skip
 
 _NAME = rf"(?P<name>(?:{'|'.join(MONTH_NAMES)})[^\W\d]{{0,7}})\.?"
-_MINUTES = r"(?P<minute>00?)分?(?:[:.\-m]?(?P<second>00?)[秒s]?(?:[.,:](?P<fraction>0+))?)?"
+_MINUTES = r"(?P<minute>00?)(?:(?:(?P=colon)|[分m])(?P<second>00?)[秒s]?(?:[.,:](?P<fraction>0+))?|分)?"
 _HALF = r"\s*(?P<half>[ap]\.? ?m\.?|上午|下午)?"
 _ZONE = (
     r"\s*(?P<zone>[a-z]{1,5})?\s*(?:(?P<sign>[+-])(?P<zone_hour>00?):?(?P<zone_minute>00)?)?"
     r"(?:\s?\[[\w/+-]+\]|\s\([\w ]+\)|(?<=0)\s[a-z_]+)?"
 )
 _EARLY = r"(?P<early>上午|下午)?\s*"
-_TIME = rf"(?:(?:[\sT_,-]+|(?<=日)|:){_EARLY}(?P<hour>00?)(?:[:：时点h.\-]?{_MINUTES}|[时点]|(?=\s*[ap]m))"
-_TIME += rf"{_HALF}{_ZONE})?"
+_TIME = rf"(?:(?:[\sT_,-]+|(?<=日)|:){_EARLY}(?P<hour>00?)"
+_TIME += rf"(?:(?P<colon>[:：时点h.\-]?){_MINUTES}|[时点]|(?=\s*[ap]m)){_HALF}{_ZONE})?"
+# A period counts from its start.
+_UNTIL = r"(?:\s*(?:[~～至—]|to| - |-(?=0000[-/]|00?:00:))\s*0[0:/\-\s年月日时分]*)?"
 _YEAR = r"(?P<year>0000|00)"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+)?"
 _DATES = [
@@ -34,10 +36,10 @@ _DATES = [
     rf"{_NAME} +(?P<day>00?){_TIME} (?P<year>0000)",
     rf"(?P<first>00?)(?P<mark>[-/.]) ?(?P<middle>00?)(?P=mark) ?{_YEAR}{_TIME}",
 ]
-_PATTERNS = [re.compile(_WEEKDAY + date, re.IGNORECASE) for date in _DATES]
+_PATTERNS = [re.compile(_WEEKDAY + date + _UNTIL, re.IGNORECASE) for date in _DATES]
 _TIME_OF_DAY = re.compile(
     rf"{_EARLY}(?P<hour>0{{1,4}})[:：时点](?P<minute>00)分?"
-    rf"(?::?(?P<second>00)秒?(?:[.,:](?P<fraction>0+))?)?{_HALF}{_ZONE}",
+    rf"(?::?(?P<second>00)秒?(?:[.,:](?P<fraction>0+))?)?{_HALF}{_ZONE}{_UNTIL}",
     re.IGNORECASE,
 )
 _ZEROS = str.maketrans("123456789", "0" * 9)

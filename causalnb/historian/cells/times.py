@@ -28,6 +28,8 @@ ORDERS = {
 }
 """Which written field is the year, the month and the day."""
 
+MIXED_DATES = "Excel may have swapped day and month in the others. Read the original export, with dayfirst."
+
 _MONTH_STARTS = (
     np.arange("1900-01", "2200-02", dtype="datetime64[M]").astype("datetime64[D]").astype(np.int64)
 )
@@ -64,7 +66,7 @@ def micros_of(moment: pd.Timestamp | pd.Timedelta) -> int:
     return int(moment.as_unit("us").asm8.view(np.int64))
 
 
-def read_times(column: pa.Array, order: str = "dmy", *, dated: bool = True) -> Stamps:
+def read_times(column: pa.Array, order: str = "", *, dated: bool = True) -> Stamps:
     """Dates with or without a time; or, if not `dated`, times of day counted from midnight."""
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
         stamps = _typed_times(column)
@@ -81,7 +83,7 @@ def read_times(column: pa.Array, order: str = "dmy", *, dated: bool = True) -> S
         len(text), pa.py_buffer(starts), pa.py_buffer(zeroed)
     ).dictionary_encode()
     codes = shapes.indices.to_numpy()
-    stamps = Stamps(np.full(len(text), NO_TIME))
+    stamps, is_open = Stamps(np.full(len(text), NO_TIME)), np.zeros(len(text), bool)
     for code, shape in enumerate(shapes.dictionary.to_pylist()):
         form = form_of(shape)
         if form is None or not (form.has_date if dated else form.has_time):
@@ -90,20 +92,39 @@ def read_times(column: pa.Array, order: str = "dmy", *, dated: bool = True) -> S
         at = starts[rows].astype(np.intp)
         fields = {name: _number_at(digits, at, *span) for name, span in form.spans.items()}
         micros, possible = _time_of_day(fields, form, dated)
+        if dated and form.has_open_order and not order:
+            raise DataError(f"The dates change their form at {text[int(rows[0])].as_py()!r}. {MIXED_DATES}")
         if dated:
             days, exists = _days(fields, form, order)
-            micros, possible = micros + days * DAY, possible & exists
+            is_filler = (form.digits("year") == 4) & ((fields["year"] < 1900) | (fields["year"] >= 2200))
+            micros = np.where(is_filler, NO_TIME, micros + days * DAY)  # 0000-00-00 and 9999-12-31
+            possible = (possible & exists) | is_filler
         if not np.all(possible):
             raise ImpossibleDate(_impossible(text[int(rows[np.argmin(possible)])].as_py(), form, order))
         stamps.wall[rows] = micros
         _note_zone(stamps, rows, fields, form)
+        is_open[rows] = form.has_open_order
+    if dated and is_open.any() and not is_open.all():
+        _refuse_half_converted(stamps.wall, is_open)
     return stamps
+
+
+def _refuse_half_converted(wall: np.ndarray, is_open: np.ndarray) -> None:
+    """Excel in another country swaps day and month where it can, and leaves the other dates as text."""
+    days = as_index(wall).day
+    if days[~is_open].max() <= 12 < days[is_open].min():
+        raise DataError(f"Only the dates after the 12th are text. {MIXED_DATES}")
 
 
 def _typed_times(column: pa.Array) -> Stamps:
     zone = getattr(column.type, "tz", None)
     micros = column.cast(pa.timestamp("us", zone), safe=False).cast(pa.int64())
     utc = (micros.fill_null(NO_TIME) if micros.null_count else micros).to_numpy()
+    first, last = _MONTH_STARTS[[0, -1]] * DAY
+    if (
+        len(utc) and not first - 2 * DAY <= utc.min() <= utc.max() <= last
+    ):  # two days for Excel's times of day
+        utc = np.where((utc < first - 2 * DAY) | (utc > last), NO_TIME, utc)
     if not zone:
         return Stamps(utc)
     wall = as_index(utc).tz_localize("UTC").tz_convert(zone).tz_localize(None).asi8

@@ -22,7 +22,7 @@ STATES = dict.fromkeys(ON.split(), 1.0) | dict.fromkeys(OFF.split(), 0.0)
 STATUS = re.compile(
     r"bad|time ?out|shut ?down|pt created|intf shut|fail|scan off|no (good )?(data|sample|result|value)|"
     r"configure|off-?line|not connect|(over|under) ?range|out of serv|invalid|error|quality|uncertain|"
-    r"unit down|tag not found|#|坏|无效|无数据|故障|超时|超量程|^[-–—?*/. ]+$|"
+    r"unit down|tag not found|^#|\d\.#|坏|无效|无数据|故障|超时|超量程|^[-–—?*/. ]+$|"
     r"^[-+]?(q?nan|n/?a|null|none|nat|inf|infinity|missing.*|other text)$",
     re.IGNORECASE,
 )

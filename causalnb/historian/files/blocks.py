@@ -90,7 +90,7 @@ def _refuse_cut_off(tail: bytes, dialect: Dialect) -> None:
         usual = min(len(row) for row in above[len(above) // 2 :])
         if len(last) < usual or lines[-1].count('"') % 2 > lines[-2].count('"') % 2:
             raise DataError(
-                f"It is cut off in its last line, {lines[-1][:80]!r}. Copy or export it again, or delete that line."
+                f"It is cut off in its last line, {lines[-1][:80]!r}. Export it again, or delete that line."
             )
 
 
@@ -173,7 +173,9 @@ def _mended(block: memoryview, ragged: set[str], dialect: Dialect, notes: list[s
                 f"The line {line[:80]!r} has {len(cells)} cells, where the others have {dialect.width}. "
                 "Correct it, or export again with a separator that no value holds."
             )
-        if is_data and len(cells) < dialect.width and SHORT_ROWS not in notes:
+        if len(cells) == 1:  # a lone cell is a footer, even if it is a time
+            cells = []
+        elif is_data and len(cells) < dialect.width and SHORT_ROWS not in notes:
             notes.append(SHORT_ROWS)
         cells = (cells + [""] * dialect.width)[: dialect.width]
         lines[place] = dialect.separator.replace(" ", "\t").join(

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath
+from typing import IO
 
 import pyarrow as pa
 
@@ -51,7 +52,7 @@ def blamed_on(name: str) -> Iterator[None]:
         raise type(error)(f"{name}: {error}") from None
     except UnicodeError as error:
         raise DataError(
-            f"{name}: Its text is cut off, or is not {getattr(error, 'encoding', 'in one encoding')} throughout. "
+            f"{name}: Its text is cut off, or is not all {getattr(error, 'encoding', 'in one encoding')}. "
             'Pass its encoding, like encoding="gbk" or "cp1252".'
         ) from None
     except PermissionError:
@@ -74,8 +75,12 @@ def tables_at(source: str | os.PathLike[str], request: Request, passed_over: lis
     for path in paths:
         name = path.relative_to(root).as_posix()
         with blamed_on(name):
-            file = File(name, partial(path.open, "rb"), path.stat().st_size, path)
+            file = File(name, partial(_open, path), path.stat().st_size, path)
         yield from _tables_in(file, request, passed_over)
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _is_hidden(path: PurePath) -> bool:

@@ -46,7 +46,8 @@ def _sample(file: pq.ParquetFile) -> Rows:
         for place, each in enumerate(schema)
         if place < FEW_COLUMNS or not pa.types.is_floating(each.type) or TELLING.search(each.name)
     ]
-    rows, columns = min(SAMPLE_ROWS, 20 + SAMPLE_CELLS // len(schema)), {}
+    rows = min(SAMPLE_ROWS, 20 + SAMPLE_CELLS // len(schema))
+    columns: dict[str, tuple[str, ...]] = {}
     # A few columns at a time, since each holds a whole page while it is read.
     for n in range(0, len(names), FEW_COLUMNS):
         batch = next(file.iter_batches(rows, columns=names[n : n + FEW_COLUMNS], use_threads=False))

@@ -61,14 +61,14 @@ def _tell_machines_apart(tracks: list[Track], log: Log) -> dict[str, str]:
         if any(_contradict(tracks[a], tracks[b], tag) for a, b in pairwise(in_order)):
             rivals.update(places)
     shared = [tag for tag, places in homes.items() if len(rivals.intersection(places)) > 1]
-    renamed = {}
+    renamed: dict[str, str] = {}
     for track in (tracks[place] for place in sorted(rivals)):
         names = [long_name(track.label, tag) if tag in shared else tag for tag in track.tags]
         renamed |= dict(zip(names, track.tags, strict=True))
         track.tags = names
     if shared:
         log.notes.append(
-            f"Several files give other values of {listing(shared)} for the same time, so each is named after its file."
+            f"Files disagree on {listing(shared)} at the same times, so each is named after its file."
         )
     return renamed
 

@@ -13,7 +13,7 @@ from causalnb.historian.cells.words import is_empty
 from causalnb.historian.joining.zones import instants_of, refuse_repeated_hour
 from causalnb.historian.window import Piece
 
-MOST_CONFLICTS = 0.3
+FEW_CONFLICTS, MOST_CONFLICTS = 3, 0.3
 CELLS_WORTH_THREADS = 2_000_000
 
 NEWEST_FIRST = "The newest row came first; the order was reversed."
@@ -87,12 +87,12 @@ def put_in_order(track: Track, stamps: Stamps, zone: tzinfo | None, log: Log) ->
         log.notes.append(OUT_OF_ORDER)
     else:
         _spread_repeats(track, log)
-    rows = len(track.times)
-    first_repeat = np.sort(track.times)[np.argmin(np.diff(np.sort(track.times)))]
-    if drop_repeats(track, log) > max(10, MOST_CONFLICTS * rows):
+    times = track.times
+    if drop_repeats(track, log) > max(FEW_CONFLICTS, MOST_CONFLICTS * len(times)):
+        stamps_seen, counts = np.unique(times, return_counts=True)
         raise DataError(
-            f"Many times, such as {as_index(np.array([first_repeat]))[0]}, come more than once with different "
-            f"values of {track.tags[0]}. If a column says which tag or machine a row belongs to, name it with "
+            f"Many times, such as {as_index(stamps_seen)[counts.argmax()]}, come more than once with "
+            "different values. If a column says which tag or machine a row belongs to, name it with "
             "tag_column; if the times have lost digits, export them in full."
         )
 
@@ -105,8 +105,9 @@ def _spread_repeats(track: Track, log: Log) -> None:
     usual = int(np.median(counts[1:-1])) if len(counts) > 2 else int(counts.max())
     if (
         grain is None
+        or len(starts) < 2
         or np.mean(counts > 1) < 0.3
-        or (len(starts) > 1 and np.median(np.diff(track.times[starts])) != grain)
+        or np.median(np.diff(track.times[starts])) != grain
     ):
         return
     values, firsts = np.nan_to_num(track.values), np.repeat(starts, counts)
@@ -114,22 +115,10 @@ def _spread_repeats(track: Track, log: Log) -> None:
     is_partial = (np.isnan(track.values) != np.isnan(track.values[:, firsts])).any(axis=0)
     if not (values != values[:, firsts]).any() or is_partial[later].mean() > 0.9:
         return  # copies, or rows that each give some of the tags
-    if (
-        len(starts) > 2
-        and usual > 1
-        and any(_numbers_machines(row, starts[counts == usual], usual) for row in values)
-    ):
-        return
     places, shares = np.arange(len(firsts)) - firsts, np.maximum(counts, usual)
     places[: counts[0]] += shares[0] - counts[0]  # the first minute may have begun before the file
     track.times = track.times + places * grain // np.repeat(shares, counts)
     log.notes.append(SPREAD)
-
-
-def _numbers_machines(values: np.ndarray, starts: np.ndarray, count: int) -> bool:
-    """Whether a column runs through the same few numbers at every stamp."""
-    groups = values[starts[:, None] + np.arange(count)]
-    return len(groups) > 1 and len(set(groups[0])) == count and bool((groups == groups[0]).all())
 
 
 def drop_repeats(track: Track, log: Log) -> int:

@@ -103,8 +103,8 @@ def _localized(wall: np.ndarray, zone: tzinfo) -> np.ndarray:
     if (utc == NO_TIME).any():
         skipped = as_index(wall[utc == NO_TIME])[0]
         raise DataError(
-            f"The clocks of {zone} skipped {skipped}, but it is in the data. If this clock ignores summer time, "
-            'pass its fixed offset, like tz="+01:00".'
+            f"The clocks of {zone} skipped {skipped}, but it is in the data. If this clock ignores summer "
+            'time, pass its fixed offset, like tz="+01:00".'
         )
     return utc
 
@@ -146,6 +146,6 @@ def refuse_repeated_hour(wall: np.ndarray, values: np.ndarray) -> None:
         is_copy = different == stamps < len(rows) and np.ptp(np.nan_to_num(values[:, rows]), axis=1).any()
         if not is_copy and (goes_back or len(rows) / stamps >= 1.5 * usual):
             raise DataError(
-                f"The hour from {as_index(np.array([hour]))[0]:%Y-%m-%d %H:%M} comes twice, as when summer time "
-                'ends. Pass the plant\'s zone, like tz="Europe/Berlin", so that both hours are kept.'
+                f"The hour from {as_index(np.array([hour]))[0]:%Y-%m-%d %H:%M} comes twice, as when summer "
+                'time ends. Pass the plant\'s zone, like tz="Europe/Berlin", so that both hours are kept.'
             )

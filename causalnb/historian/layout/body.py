@@ -67,6 +67,13 @@ def first_data_row(rows: Rows, later: Rows) -> int:
     first = next((n for n in candidates if n is not None), None)
     if first is None or (len(tail) < 3 and _has_heading_below(rows[first:], is_data)):
         raise NoTable("It has no rows of numbers. Check that the export's period holds data.")
+    headed = [
+        n for n, row in enumerate(rows[: first + 4]) if is_heading_row(row) and any(map(is_time_heading, row))
+    ]
+    if headed and headed[0] > first and any(map(is_data, rows[headed[0] :])):
+        first = next(
+            n for n in range(headed[0], len(rows)) if is_data(rows[n])
+        )  # that was a line of the preamble
     # Sparse or faulty rows may stand above the first typical one, but never above the heading.
     for above in range(first - 1, -1, -1):
         row = rows[above]

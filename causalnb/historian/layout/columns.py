@@ -4,15 +4,15 @@ import re
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from causalnb.core.errors import DataError, listing, unknown
+from causalnb.core.errors import DataError, listing
 from causalnb.historian.cells.numbers import EITHER_MARK, ask_for_decimal, decimal_mark, is_number
-from causalnb.historian.cells.words import STATES
 from causalnb.historian.layout import headings
 from causalnb.historian.layout.clocks import Clock, find_clocks, time_forms
 from causalnb.historian.layout.header import Header, read_header
 from causalnb.historian.layout.headings import key_of
 from causalnb.historian.layout.signals import Signal, long_signals, wide_signals
-from causalnb.historian.layout.vendors import Rule, Vendor, is_quality_word, quality_rule, vendor_of
+from causalnb.historian.layout.tag_column import find_tag_column
+from causalnb.historian.layout.vendors import Rule, Vendor, quality_rule, vendor_of
 from causalnb.historian.raw import Details, NoTable, RawTable
 from causalnb.historian.request import Request
 
@@ -43,12 +43,17 @@ class Layout:
         shape = "long" if self.tag_column is not None else "paired" if len(self.clocks) > 1 else "wide"
         return f"{shape}, {self.vendor.name}" if self.vendor else shape
 
+    @property
+    def all_signals(self) -> list[Signal]:
+        return [self.elapsed, *self.signals] if self.elapsed else self.signals
+
     def stated_tags(self) -> Details:
         """The tags that are known before any row is read."""
         if self.tag_column is not None:
             return dict(self.table.known_tags)
         return {
-            signal.name: {"description": signal.description, "unit": signal.unit} for signal in self.signals
+            signal.name: {"description": signal.description, "unit": signal.unit}
+            for signal in self.all_signals
         }
 
     def key_for(self, cell: str) -> str:
@@ -67,7 +72,12 @@ def find_layout(table: RawTable, request: Request) -> Layout:
     taken = {*forms, *(place for clock in clocks for place in clock.columns)}
     free = [n for n, name in enumerate(header.names) if n not in taken and (name or table.column(n))]
     layout = Layout(table, clocks, vendor=vendor_of(keys), notes=list(header.notes))
-    layout.tag_column = _tag_column(layout, header, free, request) if clocks else None
+    if clocks:
+        layout.tag_column = find_tag_column(
+            table, header.names, free, clocks[0], layout.vendor, request.tag_column
+        )
+        if unused := [header.names[n] for n in forms if not any(n in clock.columns for clock in clocks)]:
+            layout.notes.append(f"Set aside because they hold times: {listing(unused)}.")
     if layout.tag_column is not None:
         _lay_out_long(layout, header, free)
     else:
@@ -93,43 +103,6 @@ def find_layout(table: RawTable, request: Request) -> Layout:
     return layout
 
 
-def _tag_column(layout: Layout, header: Header, free: list[int], request: Request) -> int | None:
-    table, keys = layout.table, {place: key_of(header.names[place]) for place in free}
-    if request.tag_column is not None:
-        if request.tag_column not in header.names:
-            raise unknown("column", request.tag_column, header.names)
-        return header.names.index(request.tag_column)
-    if layout.vendor and layout.vendor.tag in set(keys.values()) - {""}:
-        return next(place for place, key in keys.items() if key == layout.vendor.tag)
-    texts = [place for place in free if keys[place] not in headings.QUALITY and _holds_names(table, place)]
-    has_value = any(key in headings.VALUE for key in keys.values())
-    stamps = [tuple(row[place] for place in layout.clocks[0].columns) for row in table.sample]
-    stamps_repeat = len(set(stamps)) <= 0.75 * len(stamps)
-    for place, key in keys.items():
-        is_number_of_tag = has_value and (stamps_repeat or key.endswith("id") or key.startswith("tag"))
-        if key in headings.TAG and (place in texts or is_number_of_tag) and len(free) > 1:
-            return place
-    for place in texts:
-        is_key = len(
-            {(stamp, row[place]) for stamp, row in zip(stamps, table.sample, strict=True)}
-        ) > 0.9 * len(stamps)
-        is_detail = keys[place] in headings.UNIT | headings.QUALITY_OR_TAG | headings.REMARK
-        is_filled = len(table.column(place)) > 0.9 * len(stamps)
-        if is_key and (
-            stamps_repeat or (is_filled and not is_detail and (has_value or not any(header.names)))
-        ):
-            return place
-    return None
-
-
-def _holds_names(table: RawTable, place: int) -> bool:
-    cells = table.column(place)
-    if not cells or is_number(cells[0]):
-        return False
-    names = [c for c in set(cells) if not (is_number(c) or is_quality_word(c) or c.casefold() in STATES)]
-    return 2 * len(names) >= len(set(cells))
-
-
 def _lay_out_long(layout: Layout, header: Header, free: list[int]) -> None:
     free = [place for place in free if place != layout.tag_column]
     layout.clocks = [_main_clock(layout, header)]
@@ -150,7 +123,7 @@ def _main_clock(layout: Layout, header: Header) -> Clock:
     clock = max(layout.clocks, key=merit)
     if others := [header.names[each.column] for each in layout.clocks if each is not clock]:
         layout.notes.append(
-            f"The clock is the column {header.names[clock.column]}, not {listing(others)}; time_column changes it."
+            f"The clock is {header.names[clock.column]}, not {listing(others)}; time_column changes it."
         )
     return clock
 
@@ -178,7 +151,7 @@ def _elapsed(table: RawTable, header: Header, times_of_day: list[int]) -> Signal
             return Signal(name, [place])
         if is_named:
             raise DataError(
-                f"The column {name} holds no times that can be read, such as {(cells or [''])[0]!r}. Export it with "
+                f"The column {name} holds no times that can be read, such as {(cells or [''])[0]!r}. Export "
                 "times like 2024-03-31 08:00:00, or pass time_column=False to read it without a clock."
             )
     return None

@@ -11,6 +11,7 @@ from causalnb.core.errors import DataError
 from causalnb.core.progress import check_stop
 from causalnb.historian.cells.time_forms import form_of
 from causalnb.historian.cells.times import DAY, NO_TIME, ImpossibleDate
+from causalnb.historian.files.finding import blamed_on
 from causalnb.historian.layout.columns import Layout
 from causalnb.historian.raw import Cells, Plan
 from causalnb.historian.request import Request
@@ -31,6 +32,8 @@ class Readings:
 
 def settle_day_order(layouts: list[Layout], request: Request) -> None:
     """Set each clock's order. A file that cannot tell follows the files that can."""
+    for clock in (clock for layout in layouts for clock in layout.clocks):
+        clock.order = _asked(request)
     open_tables = [(layout, readings) for layout in layouts if (readings := _readings(layout, request))]
     orders = [_proven(readings.walls()) or _likely(readings) for _, readings in open_tables]
     shared = set(orders) - {None}
@@ -52,17 +55,18 @@ def settle_day_order(layouts: list[Layout], request: Request) -> None:
             clock.order = order
 
 
+def _asked(request: Request) -> str:
+    return "ymd" if request.yearfirst else {True: "dmy", False: "mdy", None: ""}[request.dayfirst]
+
+
 def _readings(layout: Layout, request: Request) -> Readings | None:
     cells = (cell for clock in layout.clocks if not clock.count for cell in layout.table.column(clock.column))
     example, form = next(((c, f) for c in cells if (f := form_of(c)) and f.has_open_order), ("", None))
     if form is None:
         return None
-    if request.yearfirst or request.dayfirst is not None:
-        orders = ["ymd" if request.yearfirst else "dmy" if request.dayfirst else "mdy"]
-    else:
-        orders = list(WORDS) if form.digits("year") == 2 else ["dmy", "mdy"]
+    orders = [_asked(request)] if _asked(request) else list(WORDS)[: 3 if form.digits("year") == 2 else 2]
     readings = Readings(example, {order: [] for order in orders})
-    with closing(_time_cells(layout)) as batches:  # type: ignore[type-var]
+    with blamed_on(layout.table.name), closing(_time_cells(layout)) as batches:  # type: ignore[type-var]
         for batch in batches:
             _try_orders(readings, layout, batch)
             if _proven(readings.walls()):
@@ -84,10 +88,10 @@ def _try_orders(readings: Readings, layout: Layout, batch: Cells) -> None:
     for order, parts in list(readings.edges.items()):
         try:
             wall = np.concatenate([clock.read(batch, order).wall for clock in layout.clocks])
-        except ImpossibleDate as error:
+        except ImpossibleDate:
             del readings.edges[order]
             if not readings.edges:
-                raise DataError(f"{layout.table.name}: {error}") from None
+                raise
             continue
         wall = wall[wall != NO_TIME]
         changes = np.flatnonzero(np.diff(wall // DAY, prepend=NO_TIME // DAY, append=NO_TIME // DAY))

@@ -62,7 +62,9 @@ class HeaderRow:
     def is_of_the_table(self) -> bool:
         """Unlike a line of the preamble, such as "Unit 1, export"."""
         return (
-            not self.label or self.names_the_time or key_of(self.label) in headings.TAG | headings.DESCRIPTION
+            not self.label
+            or self.names_the_time
+            or key_of(self.label) in headings.CODES_ROW | headings.DESCRIPTION
         )
 
     @property
@@ -87,7 +89,7 @@ def read_header(table: RawTable, times: list[int]) -> Header:
         for number, cells in enumerate(padded(near, width))
     ]
     units, described = (
-        _labelled(rows, headings.UNIT) or _unit_row(rows),
+        _unit_row(rows),
         _labelled(rows, headings.DESCRIPTION),
     )
     named = max(rows, key=lambda row: _merit_as_names(row, row in (units, described), bool(times)))
@@ -112,6 +114,9 @@ def _labelled(rows: list[HeaderRow], labels: set[str]) -> HeaderRow | None:
 
 def _unit_row(rows: list[HeaderRow]) -> HeaderRow | None:
     """Tags called A and V are names, unless another row could name them."""
+    labelled = _labelled(rows, headings.UNIT)
+    if labelled and (labelled.share(is_unit) or labelled is rows[-1]):  # not "Unit, Boiler 1" in a preamble
+        return labelled
     for row in reversed(rows):
         others = [each for each in rows if each is not row and each.variety and not each.is_setting]
         if row.names_the_time:
@@ -123,7 +128,7 @@ def _unit_row(rows: list[HeaderRow]) -> HeaderRow | None:
 
 def _merit_as_names(row: HeaderRow, is_taken: bool, has_clock: bool) -> tuple[float, ...]:
     is_codes = row.is_of_the_table and row.variety > 0.6 and row.share(CODE.fullmatch) > 0.6
-    is_labelled = has_clock and key_of(row.label) in headings.TAG and not row.names_the_time
+    is_labelled = has_clock and key_of(row.label) in headings.CODES_ROW and not row.names_the_time
     return (
         not row.is_setting,
         not is_taken,
@@ -171,7 +176,11 @@ def distinct(names: list[str], groups: list[str]) -> list[str]:
     """Repeated names get their group's name in front, or else a number behind."""
     repeats = Counter(names)
     grouped = [
-        f"{group} {name}" if repeats[name] > 1 and group else name
+        name
+        if repeats[name] < 2 or not group
+        else group
+        if key_of(name) in headings.VALUE - {"v"}
+        else f"{group} {name}"
         for name, group in zip(names, groups, strict=True)
     ]
     result: dict[str, None] = {}

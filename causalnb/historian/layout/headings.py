@@ -24,6 +24,8 @@ TAG |= {
     "标签名",
     "点号",
 }
+CODES_ROW = TAG - {"name", "item", "code"}
+"""The labels of a header row of tag names. A preamble may use the other three for anything."""
 DESCRIPTION = {"description", "desc", "descriptor", "描述", "测点描述", "测点名称", "名称", "点描述", "说明"}
 UNIT = {"unit", "units", "uom", "engunits", "eu", "einheit", "单位", "工程单位"}
 VALUE = {"value", "values", "val", "v", "reading", "measurement", "wert", "值", "数值", "测点值", "测量值"}
@@ -39,6 +41,7 @@ TIME_PARTS = [
     {"second", "秒"},
 ]
 REMARK = {"comment", "comments", "annotation", "note", "notes", "remark", "remarks", "user", "备注"}
+REMARK |= {"mode", "state", "phase", "step", "grade", "batch", "product", "shift", "班次", "工况"}
 MILLISECONDS = {"millitm", "ms", "msec", "millisecond", "milliseconds", "毫秒"}
 COUNTER = {
     "",

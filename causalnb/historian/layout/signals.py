@@ -86,11 +86,10 @@ def wide_signals(
         _name(header, place, clocks[owner].column if len(clocks) > 1 else None)
         for place, owner in zip(places, owners, strict=True)
     ]
-    groups = list(
-        accumulate(header.above, lambda left, cell: cell or left)
-    )  # merged cells name a whole group
+    # A merged cell names a whole group.
+    groups: list[str] = list(accumulate(header.above, lambda left, cell: cell or left))
     unique = distinct(names, [groups[place] for place in places])
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+    if repeated := [name for name, count in Counter(names).items() if count > 1 and name in unique]:
         notes.append(f"Several columns are named {listing(repeated)}; those that differ were told apart.")
     suffixes = [_suffix(table.column(place)) for place in places]
     return [

@@ -103,8 +103,12 @@ def vendor_of(keys: list[str]) -> Vendor | None:
     )
 
 
+def _says_good(cell: str) -> bool:
+    return bool(GOOD_WORDS.match(re.sub(r"^\W*\d*\W*", "", cell)))  # also "192 (Good)"
+
+
 def is_quality_word(cell: str) -> bool:
-    return bool(GOOD_WORDS.match(cell) or DOUBTFUL_WORDS.search(cell) or STATUS.search(cell))
+    return bool(_says_good(cell) or DOUBTFUL_WORDS.search(cell) or STATUS.search(cell))
 
 
 def code_in(cell: str) -> int | None:
@@ -134,14 +138,26 @@ def quality_rule(option: Any, vendor: Vendor | None, heading: str, sample: list[
     if vendor is None or vendor.is_good is None:
         vendor = _shown_by(codes)
 
+    words = {cell for cell in sample if code_in(cell) is None}
+    if (
+        words
+        and len(words) == len(set(sample))
+        and not (vendor and vendor.is_good)
+        and not any(map(is_quality_word, words))
+    ):
+        raise DataError(
+            f"The column {heading} holds {listing(sorted(words))}, which may be good or bad. "
+            f'Pass the good ones, like quality=["{min(words)}"], or quality="ignore".'
+        )
+
     def is_good(cell: str) -> bool:
         if (code := code_in(cell)) is None:
-            return not cell or bool(GOOD_WORDS.match(re.sub(r"^\W*\d*\W*", "", cell)))
+            return not cell or _says_good(cell)
         if vendor is None or vendor.is_good is None:
             raise DataError(
-                f"The column {heading} holds quality codes ({listing(sorted(codes | {code}))}), and 0 means good "
-                "for one vendor and bad for another. Pass the good codes, like quality=[0], or one of "
-                f"quality={listing(repr(name) for name, each in VENDORS.items() if each.is_good and each.quality != 'status')}."
+                f"The column {heading} holds quality codes ({listing(sorted(codes | {code}))}), and 0 means "
+                "good for one vendor and bad for another. Pass the good codes, like quality=[0], or name the "
+                'rule, like quality="opc-da", "opc-ua", "wincc", "wonderware", "phd" or "ip21".'
             )
         return vendor.is_good(code)
 

@@ -24,7 +24,7 @@ class Database:
         self._given = source if isinstance(source, sa.Connection) else None
         self._is_own = isinstance(source, str | os.PathLike)
         if not self._is_own:
-            self.engine = getattr(source, "engine", None)
+            self.engine: Any = getattr(source, "engine", None)
             if self.engine is None:
                 raise DataError(f"Expected a SQLAlchemy engine or connection, not a {type(source).__name__}.")
             self.address = Address(self.engine.url.render_as_string(hide_password=False))
@@ -89,7 +89,10 @@ class Database:
         finally:
             if connection is not None and self._given is None:
                 with suppress(TimeoutError, sa.exc.SQLAlchemyError):
-                    connection.close() if self.is_sqlite else answered(connection.close, 0.5)
+                    if self.is_sqlite:
+                        connection.close()
+                    else:
+                        answered(connection.close, 0.5)
 
     def _ask(self, work: Callable[[], Any], connection: Any) -> Any:
         driver: Any = connection and connection.connection.dbapi_connection
@@ -99,14 +102,16 @@ class Database:
             return work()
         # SQLite may be tied to this thread, so it is stopped from within.
         deadline = time.monotonic() + self.timeout
-        driver.set_progress_handler(
-            lambda: check_stop() or time.monotonic() > deadline, SQLITE_STEPS_PER_CHECK
-        )  # type: ignore[func-returns-value]
+
+        def is_late() -> bool:
+            check_stop()
+            return time.monotonic() > deadline
+
+        driver.set_progress_handler(is_late, SQLITE_STEPS_PER_CHECK)
         try:
             return work()
         except sa.exc.OperationalError:
-            check_stop()
-            if time.monotonic() > deadline:
+            if is_late():
                 raise TimeoutError from None
             raise
         finally:
