@@ -15,15 +15,22 @@ from benchmarks.effect_plants import PLANTS, coupled
 DAY = 1440
 
 
+def coverage(timeline, edge, truth):
+    return ((timeline.low[edge] <= truth) & (truth <= timeline.high[edge])).sum() / timeline.att[edge].count()
+
+
 def slopes(windows=400):
-    print("| Plant | Edge | Truth | Mean slope | Spread | Coverage |\n|---|---|---|---|---|---|")
+    """A direction has no closed form, so the mean over all the windows stands for its truth."""
+    print("| Plant | Edge | Truth | Mean slope | Spread | Coverage | Direction's coverage |")
+    print("|---|---|---|---|---|---|---|")
     for plant in PLANTS:
         data, edges, truth = plant(np.random.default_rng(101), (windows + 1) * DAY)
-        timeline = cnb.effect_timeline(data, edges, step="24h", scale="slope")
+        directions = cnb.effect_timeline(data, edges, step="24h")
+        timeline = directions.with_options(scale="slope")
         for edge, slope in truth.items():
-            att = timeline.att[edge]
-            covered = ((timeline.low[edge] <= slope) & (slope <= timeline.high[edge]))[att.notna()].mean()
-            cells = f"{slope} | {att.mean():.3f} | {att.std():.3f} | {covered:.1%}"
+            att, direction = timeline.att[edge], directions.att[edge].mean()
+            covered = f"{coverage(timeline, edge, slope):.1%} | {coverage(directions, edge, direction):.1%}"
+            cells = f"{slope} | {att.mean():z.3f} | {att.std():.3f} | {covered}"
             print(f"| {plant.__name__} | {edge[0]} → {edge[1]} | {cells} |")
 
 
