@@ -7,7 +7,7 @@ from pathlib import Path
 
 from causalnb import __version__
 from causalnb.core.errors import DataError
-from causalnb.lab.notebooks import new_notebook, templates
+from causalnb.lab.notebooks import TUTORIAL_FOLDER, new_notebook, templates
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -53,7 +53,7 @@ def _parser() -> argparse.ArgumentParser:
     lab.add_argument(
         "--dir",
         type=Path,
-        default=Path("causalnb-notebooks"),
+        default=Path(TUTORIAL_FOLDER),
         metavar="FOLDER",
         help="the working folder (default: %(default)s)",
     )

@@ -15,6 +15,7 @@ from causalnb.core.errors import DataError, unknown
 from causalnb.core.files import PathLike, bundled, slug, unused, writing
 
 TOUR = "01-tour.ipynb"
+TUTORIAL_FOLDER = "causalnb-notebooks"
 DATA_PARAMETER = "data_file"
 
 

@@ -12,7 +12,7 @@ from jupyter_server.base.handlers import APIHandler
 from jupyter_server.utils import url_path_join
 from tornado import web
 
-from causalnb.lab.notebooks import Shipped, file_name, filled, templates, tutorials
+from causalnb.lab.notebooks import TUTORIAL_FOLDER, Shipped, file_name, filled, templates, tutorials
 
 
 class NotebooksHandler(APIHandler):
@@ -36,19 +36,31 @@ class NotebooksHandler(APIHandler):
                 raise web.HTTPError(400, "Give a name, a folder and a list of files.")
 
     async def _make(self, name: str, folder: str, files: list[str]) -> str:
-        contents = self.contents_manager
-        if not await ensure_async(contents.dir_exists(folder)):
+        if not await ensure_async(self.contents_manager.dir_exists(folder)):
             raise web.HTTPError(404, "That folder does not exist.")
-        if tutorial := tutorials().get(name):
-            path, notebook = posixpath.join(folder, tutorial.path.name), tutorial.read()
-        elif template := templates().get(name):
-            free = await ensure_async(contents.increment_filename(file_name(template, files), folder, "-"))
-            path, notebook = posixpath.join(folder, free), filled(template, files)
-        else:
+        if name in tutorials():
+            return await self._tutorial(tutorials()[name].path.name, folder)
+        if not (template := templates().get(name)):
             raise web.HTTPError(404, "There is no such template or tutorial.")
-        if not await ensure_async(contents.exists(path)):  # a tutorial that is there opens as it was left
-            await ensure_async(contents.new({"type": "notebook", "content": notebook}, path))
+        free = self.contents_manager.increment_filename(file_name(template, files), folder, "-")
+        path = posixpath.join(folder, await ensure_async(free))
+        await self._add(path, {"type": "notebook", "content": filled(template, files)})
         return path
+
+    async def _tutorial(self, file: str, folder: str) -> str:
+        """The copy in this folder, or else one in a subfolder with the others, to which it links."""
+        if not await ensure_async(self.contents_manager.exists(posixpath.join(folder, file))):
+            folder = posixpath.join(folder, TUTORIAL_FOLDER)
+            await self._add(folder, {"type": "directory"})
+            for each in tutorials().values():
+                await self._add(
+                    posixpath.join(folder, each.path.name), {"type": "notebook", "content": each.read()}
+                )
+        return posixpath.join(folder, file)
+
+    async def _add(self, path: str, model: dict[str, Any]) -> None:
+        if not await ensure_async(self.contents_manager.exists(path)):
+            await ensure_async(self.contents_manager.new(model, path))
 
 
 def _listed(notebooks: dict[str, Shipped]) -> list[dict[str, str]]:

@@ -93,6 +93,16 @@ def test_lab_copies_the_tutorials_and_keeps_the_users_work(server):
     assert (server.folder / "01-tour.ipynb").read_text() == "my own work"
 
 
+def test_elsewhere_the_tutorials_get_a_folder_of_their_own(server):
+    (server.folder / "data").mkdir()
+    assert server.make("01-tour", "data") == "data/causalnb-notebooks/01-tour.ipynb"
+    copies = sorted((server.folder / "data" / "causalnb-notebooks").glob("*.ipynb"))
+    assert [path.stem for path in copies] == list(tutorials())
+    copies[0].write_text("my own work")
+    assert server.make("01-tour", "data") == "data/causalnb-notebooks/01-tour.ipynb"
+    assert copies[0].read_text() == "my own work"
+
+
 def test_the_token_is_needed(server):
     assert len(server.token) >= 32
     assert server.ask("causalnb/notebooks", token=False)[0] == 403
