@@ -12,7 +12,7 @@ from causalnb.discovery.result import Discovery
 from causalnb.historian.table import Tag
 from causalnb.views.palette import BLUE, GREY, ORANGE, RED
 from causalnb.widgets.kit import markup
-from causalnb.widgets.kit.charts import Chart, set_data
+from causalnb.widgets.kit.charts import Chart, ClockScale, set_data
 from causalnb.widgets.kit.controls import columns, row, stack
 from causalnb.widgets.kit.series import wall_clock
 
@@ -23,7 +23,7 @@ VOTES = {"Found": BLUE, "No direction": ORANGE, "Reversed": RED, "Not found": GR
 class EdgeEvidence(ipywidgets.VBox):
     def __init__(self, found: Discovery, buttons: Sequence[ipywidgets.Button]) -> None:
         self._has_clock = isinstance(found.votes.starts, pd.DatetimeIndex)
-        x_scale = bqplot.DateScale() if self._has_clock else bqplot.LinearScale()
+        x_scale = ClockScale() if self._has_clock else bqplot.LinearScale()
         self.chart = Chart(
             "Start of the group" if self._has_clock else "Group", "Effect per unit", 160, x_scale=x_scale
         )

@@ -63,6 +63,9 @@ def test_two_panels_under_stress(open_notebook):
     assert notebook.value("[time.hour for time in first.trend.axis.span]") == [5, 12]
     hours = first.locator(".axis[text-anchor='middle'] .tick text")
     expect(hours.first).to_have_text("01 Jun 06:00")
+    line, sheet = (first.locator(part).last.bounding_box() for part in (".curve .line", ".cnb-sheet"))
+    assert abs(line["x"] - sheet["x"]) < 3
+    assert abs(line["width"] - sheet["width"]) < 5
 
     with page.expect_download() as download:
         first.get_by_role("button", name="Get").click()

@@ -13,6 +13,13 @@ MARGIN = {"top": 8, "right": 16, "bottom": 40, "left": 60}
 HEIGHT_FOR_EVERY_TICK = 220
 
 
+class ClockScale(bqplot.DateScale):
+    """The scale for times. DateScale's limits carry no zone, so the browser shifts them by its own."""
+
+    min = bqplot.traits.Date(default_value=None, allow_none=True).tag(sync=True)
+    max = bqplot.traits.Date(default_value=None, allow_none=True).tag(sync=True)
+
+
 class Chart(ipywidgets.VBox):
     """A figure under an HTML legend.
 

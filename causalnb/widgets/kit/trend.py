@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from causalnb.views.palette import GREY, RED, SERIES
-from causalnb.widgets.kit.charts import Chart, set_data
+from causalnb.widgets.kit.charts import Chart, ClockScale, set_data
 from causalnb.widgets.kit.frontend import FrontEnd, Synced, module
 from causalnb.widgets.kit.series import BUCKETS, Reducer, wall_clock
 
@@ -29,7 +29,7 @@ class TimeAxis:
         self._zone = getattr(index, "tz", None)
         self._last_index: tuple[pd.Index, np.ndarray] | None = None
         self._listeners: list[Callable[[], object]] = []
-        self.scale = (bqplot.DateScale if self.has_clock else bqplot.LinearScale)(allow_padding=False)
+        self.scale = (ClockScale if self.has_clock else bqplot.LinearScale)(allow_padding=False)
         first, last = self.numbers([index.min(), index.max()])
         self.whole = self.limits = (float(first), float(max(last, first + 1)))
         self.reset()
