@@ -60,19 +60,21 @@ def raw_years():
         print(f"| {name} | {' | '.join(map(summary, np.transpose(scores)))} |", flush=True)
 
 
-def short_closed_loops():
+def short_closed_loops(label, simulate):
     scores = []
     for seed in range(201, 209):
-        data, truth = plants.closed_loop_unit(seed)
-        graphs = [
-            cnb.discover(data).graph().edges,
-            *(pcmci_plus(data, 3, alpha)[1] for alpha in (0.01, 0.001)),
-        ]
+        data, truth = simulate(seed)
+        links = cnb.discover(data).pairs().query("status != 'dropped'")
+        graphs = [list(zip(links["cause"], links["effect"], strict=True))]
+        graphs += [pcmci_plus(data, 3, alpha)[1] for alpha in (0.01, 0.001)]
         scores.append([plants.f1(links, truth, directed=False) for links in graphs])
-    print("\nShort closed loops; ours, PCMCI+ at 0.01 and at 0.001:", *map(summary, np.transpose(scores)))
+    print(
+        f"Short closed loops, {label}; ours, PCMCI+ at 0.01, at 0.001:", *map(summary, np.transpose(scores))
+    )
 
 
 if __name__ == "__main__":
     same_as_lingam()
-    short_closed_loops()
+    short_closed_loops("exact sensors", plants.closed_loop_unit)
+    short_closed_loops("noisy sensors and hidden upsets", plants.noisy_closed_loop_unit)
     raw_years()

@@ -1,4 +1,6 @@
-"""Simulated plants other than the tutorial's, for the accuracy of discovery. Each returns (data, true edges)."""
+"""Simulated plants other than the tutorial's, for discovery. Each returns (data, true edges)."""
+
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -72,7 +74,7 @@ def heated_machine(seed, rows, memory=30, sensor_noise=0.05):
     columns |= {"vib_x": vib_x.round(2), "vib_y": vib_y.round(2)}
     chain = ["damper", "current", "front", "mid"]
     return as_export(columns), {
-        *zip(chain, chain[1:], strict=False),
+        *pairwise(chain),
         ("current", "rear"),
         ("current", "vib_x"),
         ("vib_x", "vib_y"),
@@ -106,7 +108,7 @@ def control_loop(seed, rows, controller_lag=1):
 
 
 def random_plant(seed, rows, tags=20, slowest=40, sensor_noise=0.02, kinds=("laplace", "uniform", "skewed")):
-    """A random network of same-row links, dead times and first-order lags; the weather reaches the slow tags."""
+    """A random network of same-row links, dead times and first-order lags, with weather."""
     random = np.random.default_rng(seed)
     ambient, signals, edges = (weather(random, rows) - 15) / 8, [], set()
     for effect in range(tags):
@@ -158,6 +160,16 @@ def closed_loop_unit(seed, rows=1500, loops=8, kind="gaussian"):
     return as_export(dict(zip(names, values[200:].T, strict=True))), edges
 
 
+def noisy_closed_loop_unit(seed):
+    """The same, sampled half as often, with noisy sensors and three slow upsets that are not measured."""
+    random = np.random.default_rng(seed)
+    data, edges = closed_loop_unit(seed, rows=3000)
+    data = data.iloc[::2]
+    upsets = np.array([wander(random, len(data), 30, "gaussian") for _ in range(3)])
+    reach = random.normal(size=(data.shape[1], 3)) * (random.random((data.shape[1], 3)) < 0.25)
+    return data + data.std().to_numpy() * (0.4 * random.normal(size=data.shape) + (reach @ upsets).T), edges
+
+
 def independent_rows(seed, rows, tags, kind="laplace"):
     """LiNGAM's own model: a random acyclic graph, no clock. Columns are shuffled."""
     random = np.random.default_rng(seed)
@@ -176,7 +188,7 @@ def f1(found, truth, directed=True):
 
 
 def loaded_machine(seed, rows):
-    """A machine whose lags and noises are drawn at random. Its vibration follows both load and temperature."""
+    """Lags and noises are drawn at random. The vibration follows both load and temperature."""
     random = np.random.default_rng(seed)
     running, ambient = running_rows(random, rows), weather(random, rows)
     memory, upsets = np.exp(random.uniform(np.log(5), np.log(90))), random.uniform(0.3, 1.0)

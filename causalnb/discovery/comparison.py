@@ -61,8 +61,8 @@ class ModelComparison(Result):
         verdict = f"{listing(leaders)} {agree} with the expert, at a confidence of {confidence.max():.2f}."
         if best not in leaders:
             return (
-                f"{verdict} But the rows form a time series, on which a model for independent rows adds false "
-                f"edges that the expert's statements do not count. Use {best} ({confidence[best]:.2f})."
+                f"{verdict} But the rows form a time series, on which a model for independent rows adds "
+                f"false edges that the expert's statements do not count. Use {best} ({confidence[best]:.2f})."
             )
         return (
             verdict if len(leaders) == 1 else f"{verdict} Use {best}; more statements would tell them apart."

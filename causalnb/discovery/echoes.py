@@ -7,7 +7,7 @@ then hint at that state, so each seems to drive it a little, however many rows t
 import numpy as np
 
 from causalnb.discovery.equations import Equation
-from causalnb.discovery.group_fit import Edge, chance_share
+from causalnb.discovery.group_fit import Edge
 from causalnb.discovery.system import System
 
 STRONGEST_ECHO = 0.05
@@ -17,7 +17,7 @@ LONGEST_PATH = 3
 
 
 def drop_echoes(system: System, effect: int) -> None:
-    """Refit without each echo or fluke, weakest first, since the causes that only sharpened it then go too."""
+    """Refit without each echo or fluke, weakest first, since causes that only sharpened it go too."""
     while True:
         equation = system.equations[effect]
         weak = [edge for edge in equation.edges.values() if edge.share < STRONGEST_ECHO]
@@ -35,7 +35,7 @@ def _is_fluke(system: System, edge: Edge, equation: Equation, without: Equation)
     left = equation.residual.astype(float)
     explained = without.residual - left * (left @ without.residual) / len(left)
     inflation = np.mean((left * explained) ** 2) / (np.mean(explained**2) + 1e-30)
-    return bool(edge.share < inflation * chance_share(system.design.rows, len(system.tags)))
+    return bool(edge.share < inflation * system.design.chance)
 
 
 def _is_echo(system: System, edge: Edge) -> bool:

@@ -46,8 +46,8 @@ def negentropy(x: np.ndarray, x_weight: float, y: np.ndarray, y_weight: float) -
                 bell *= bell
             block_even += abs(u) + softplus * softplus
             block_odd += u * bell
-        even += block_even
-        odd += block_odd
+        even += float(block_even)
+        odd += float(block_odd)
     return (
         EVEN_WEIGHT * (even / len(x) - np.log(2) - GAUSSIAN_LOG_COSH) ** 2 + ODD_WEIGHT * (odd / len(x)) ** 2
     )
@@ -61,7 +61,7 @@ def dot(x: np.ndarray, y: np.ndarray) -> float:
         block = f32(0)
         for row in range(len(xs)):
             block += xs[row] * ys[row]
-        total += block
+        total += float(block)
     return total
 
 

@@ -122,6 +122,6 @@ def _absences(fits: list[GroupFit], votes: Votes, plan: Plan) -> list[str]:
     drawn = len(votes.took_part) * plan.group_size
     if lost := drawn - sum(fit.rows for fit in fits):
         notes.append(
-            f"{lost:,} of the groups' {drawn:,} rows were left out for a missing value, a spike or a flat line."
+            f"{lost:,} of the groups' {drawn:,} rows were left out for a missing value, spike or flat line."
         )
     return notes

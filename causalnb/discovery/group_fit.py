@@ -65,9 +65,9 @@ def lack_direction(edges: np.ndarray, non_gaussianity: np.ndarray, rows: int) ->
     return is_gaussian | (rows * (1 - edges["share"]) < 2)
 
 
-def chance_share(rows: int, tags: int) -> float:
-    """The share of variance that chance gives any of the pairs about once in twenty tables."""
-    return float(2 * np.log(10 * tags**2) / rows)
+def chance_share(rows: int, candidates: int) -> float:
+    """The share of variance that chance gives any of these candidates about once in twenty tables."""
+    return float(2 * np.log(10 * candidates) / rows)
 
 
 def with_open_directions(edges: np.ndarray, is_open: np.ndarray) -> np.ndarray:
@@ -89,7 +89,8 @@ def taking_part(present: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarr
 
     The most patchy tags sit out, so that `least` samples stay whole.
     """
-    whole, kept = np.ones(present.shape[1], bool), []
+    whole = np.ones(present.shape[1], bool)
+    kept: list[int] = []
     for tag in np.argsort(-np.count_nonzero(present, axis=1), kind="stable"):
         both = whole & present[tag]
         if np.count_nonzero(both) >= max(

@@ -8,7 +8,7 @@ import numpy as np
 from causalnb.core.kernels import kernel
 from causalnb.core.progress import check_stop
 from causalnb.discovery.entropy import dot
-from causalnb.discovery.group_fit import checked_rows
+from causalnb.discovery.group_fit import chance_share, checked_rows
 from causalnb.discovery.stretches import Stretch
 
 SINGLE_LAGS = 4
@@ -36,6 +36,11 @@ class LagDesign:
     sample: np.ndarray
     """The terms, then the daily cycle, at the checked rows and without drift."""
     cycle_slopes: np.ndarray
+
+    @property
+    def chance(self) -> float:
+        """The share that a cause must pass. Each pair has two chances: in the same row, and later."""
+        return chance_share(max(self.rows - 20, 10), 2 * len(self.now) ** 2)
 
     def residual(self, target: int, terms: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
         """What these terms and the daily cycle leave of the target term in the sample, standardised."""
@@ -78,7 +83,7 @@ def _terms(stretch: Stretch) -> np.ndarray:
 
 def _daily_cycle(rows: int, days: np.ndarray | None) -> np.ndarray:
     """Sines and cosines of the time of day, where the rows can show such a cycle."""
-    if days is None or days[-1] - days[0] < 1 or np.median(np.diff(days[:200])) > 1 / 12:
+    if days is None or days[-1] - days[0] < 0.25 or np.median(np.diff(days[:200])) > 1 / 12:
         return np.empty((0, rows))
     turn = (2 * np.pi * (days - np.floor(days))).astype(np.float32)  # float32 sines vectorise
     angles = turn * np.arange(1, DAILY_HARMONICS + 1, dtype=np.float32)[:, None]

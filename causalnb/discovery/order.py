@@ -1,4 +1,4 @@
-"""The causal order by DirectLiNGAM (Shimizu et al. 2011), with Hyvärinen and Smith's (2013) pairwise score."""
+"""The causal order by DirectLiNGAM (Shimizu et al. 2011), with Hyvärinen and Smith's (2013) score."""
 
 import numpy as np
 

@@ -119,7 +119,7 @@ def standardised(group: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray,
 
 
 def floor_for(min_effect: float | None, rows: int, tags: int) -> float:
-    return max(DEFAULT_SHARE, chance_share(rows, tags)) if min_effect is None else min_effect
+    return max(DEFAULT_SHARE, chance_share(rows, tags**2)) if min_effect is None else min_effect
 
 
 def edges_into(effect: int, causes: np.ndarray, correlation: np.ndarray, floor: float) -> list[Edge]:

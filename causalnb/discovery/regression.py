@@ -72,10 +72,15 @@ def drop_weak(
             inside[weakest] = False
             continue
         _share_by_cause(matrix, inside, owners, cause_share)
+        least = np.inf
         for term in range(size):
-            if inside[term] and owners[term] != OWN and cause_share[term] < cause_share[weakest]:
-                weakest = term
-        if cause_share[weakest] >= floor:
+            if inside[term] and owners[term] != OWN:
+                earned = cause_share[term] + term_floor  # each term after a cause's first must pay its way
+                for other in range(size):
+                    earned -= term_floor * (inside[other] and owners[other] == owners[term])
+                if earned < least:
+                    weakest, least = term, earned
+        if least >= floor:
             break
         for term in range(size):
             if inside[term] and owners[term] == owners[weakest]:

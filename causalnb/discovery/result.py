@@ -1,4 +1,4 @@
-"""The result of `discover`. Thresholds and expert knowledge are applied here, so changing them costs no fit."""
+"""The result of `discover`. Thresholds and expert knowledge apply here, so changing them costs no fit."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property

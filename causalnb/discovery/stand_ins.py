@@ -46,7 +46,7 @@ def _best_rival(system: System, equation: Equation, cause: int, replaced: set[in
 
 
 def _handicap(system: System, edge: Edge, rival: int) -> float:
-    """How much better than its rival a cause must fit, for being made of that rival or of the effect itself."""
+    """How much better than its rival a cause must fit, for being made of that rival or of the effect."""
     sources = system.upstream_now([edge.cause])
     _, gain_back = drivers(system, edge.cause, 0).get(edge.effect, (0, 0.0))
     if edge.effect in sources and gain_back * edge.strength > 0:  # it doubles as a sensor of the effect

@@ -28,7 +28,7 @@ def default_max_lag(stretches: np.ndarray) -> int:
 
 def target_rows(stretches: np.ndarray, max_lag: int) -> np.ndarray:
     """The rows that have `max_lag` rows before them in their own stretch."""
-    return np.flatnonzero(rows_in(stretches + [max_lag, 0], stretches[-1, 1]))
+    return np.flatnonzero(rows_in(stretches + np.array([max_lag, 0]), stretches[-1, 1]))
 
 
 @dataclass
@@ -79,7 +79,7 @@ def stretch_groups(
 
 
 def _blank_untrusted(signal: np.ndarray) -> int:
-    """Make holes, in place, of single wild samples and of long flat lines. Returns how often the tag moves."""
+    """Make holes, in place, of wild samples and long flat lines. Returns how often the tag moves."""
     steps = np.diff(signal)
     sizes = np.abs(steps)
     sample = sizes[:: len(sizes) // 1000 + 1]

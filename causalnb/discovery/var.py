@@ -5,13 +5,13 @@ import numpy as np
 from causalnb.discovery.echoes import drop_echoes
 from causalnb.discovery.group_fit import (
     GroupFit,
-    chance_share,
     check_residuals,
     lack_direction,
     no_fit,
     with_open_directions,
 )
 from causalnb.discovery.lag_design import lag_design
+from causalnb.discovery.separation import drop_separable
 from causalnb.discovery.stand_ins import replace_stand_ins
 from causalnb.discovery.stretches import Stretch
 from causalnb.discovery.system import System
@@ -29,12 +29,13 @@ def fit_stretch(stretch: Stretch, min_effect: float | None) -> GroupFit:
     tags, spreads, clean = prepared
     design = lag_design(clean)
     floor = DEFAULT_SHARE if min_effect is None else min_effect
-    system = System(design, max(floor, chance_share(design.rows, len(tags))))
+    system = System(design, max(floor, design.chance))
     leads = turn_edges(system)
-    for effect in [*system.tags] * 2:  # twice, as one tag's change may expose an echo at another
-        if min_effect != 0:
-            drop_echoes(system, effect)
+    for effect in [*system.tags] * 2:  # twice, as one tag's change may expose a false edge at another
         replace_stand_ins(system, effect)
+        if min_effect != 0:
+            drop_separable(system, effect)
+            drop_echoes(system, effect)
 
     non_gaussianity, dependence = check_residuals(np.array([each.residual for each in system.equations]))
     edges = system.edges()

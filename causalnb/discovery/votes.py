@@ -54,7 +54,7 @@ class Votes(Storable):
         return 1 - wrong / np.maximum(judged, 1)
 
     def crr(self, expert: Expert, confidence: np.ndarray, counted: pd.Series | None = None) -> np.ndarray:
-        """The share of groups that find each edge: weighted by S, unless the expert named it or all S are 0."""
+        """Each edge's share of the groups: weighted by S, unless the expert named it or all S are 0."""
         edges = self.edges if counted is None else self.edges[counted]
         plain, _ = self._share(edges, np.ones(len(confidence)))
         weighted, has_weight = self._share(edges, confidence)

@@ -93,7 +93,7 @@ def explanation(found: "Discovery", cause: Tag, effect: Tag) -> list[str]:
         (groups["found"] == 0.5).sum(),
     )
     sentences = [
-        f"{forward} of {counted(len(groups), 'group')} found {arrow(cause, effect)}, and {backward} the reverse."
+        f"{forward} of {counted(len(groups), 'group')} found {arrow(cause, effect)}; {backward} the reverse."
     ]
     if both_ways:
         sentences.append(f"{both_ways} found the link but could not direct it.")

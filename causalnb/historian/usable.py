@@ -151,4 +151,4 @@ def clock_steps(index: pd.Index) -> tuple[pd.Timedelta, pd.Timedelta] | None:
 def _gaps(index: pd.Index) -> tuple[pd.Timedelta | None, np.ndarray]:
     if (steps := clock_steps(index)) is None:
         return None, np.empty(0, int)
-    return steps[0], np.flatnonzero(np.diff(index.values) > steps[1].to_timedelta64()) + 1
+    return steps[0], np.flatnonzero(np.diff(index.asi8) > steps[1] / pd.Timedelta(1, index.unit)) + 1

@@ -65,6 +65,11 @@ def test_a_short_closed_loop_run_with_gaussian_noise():
     assert plants.f1(cnb.discover(data).graph().edges, truth, directed=False) >= 0.9
 
 
+def test_noisy_sensors_and_hidden_upsets_do_not_link_everything():
+    data, truth = plants.noisy_closed_loop_unit(11)
+    assert plants.f1(cnb.discover(data).graph().edges, truth, directed=False) >= 0.65
+
+
 def test_no_lag_reaches_across_a_gap():
     # b follows a only from the last row before each gap to the first row after it.
     values = np.random.default_rng(0).laplace(size=(12_000, 2))
