@@ -24,7 +24,7 @@ def public(name: str) -> Path:
 
 def simulink_run(path: Path) -> pd.DataFrame:
     """XMEAS 1-22 by the hour. The files head them xmv-N."""
-    sheet = pd.read_excel(path, engine="calamine", index_col="Time")
+    sheet = pd.read_excel(path, engine="calamine", index_col=0)
     return sheet.iloc[:, :22].set_axis(TAG_SETS["paper"], axis=1)
 
 
