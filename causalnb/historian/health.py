@@ -1,5 +1,8 @@
 """Signs that a tag's record is not what the instrument saw."""
 
+from collections.abc import Hashable
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -14,8 +17,8 @@ STRAIGHT_SHARE = 0.5
 FILLER_CODES = (-9999, -99999, -999.25, -32768, 99999)
 
 FLAGS = {
-    "flat": "holds one value throughout, or for far longer than it usually does",
-    "pinned": "sits at its highest or lowest value for at least 5% of the time",
+    "flat": "holds one value throughout, or stands still unusually long for this share of the time",
+    "pinned": "sits at the top or bottom of its range for this share of the time",
     "duplicate": "is another tag again, perhaps in other units",
     "interpolated": "runs in straight lines between archived points, which leaks the future into lags",
     "filler": "holds a number that loggers write for no value; pass it as missing",
@@ -29,11 +32,7 @@ def health_of(data: pd.DataFrame) -> pd.DataFrame:
     found: dict[Hashable, list[Any]] = {}
     samples = {}
     for tag in tracked(numeric.columns, "Checking tags"):
-        values = (
-            numeric[tag].to_numpy(float, na_value=np.nan)
-            if numeric[tag].dtype != float
-            else numeric[tag].to_numpy()
-        )
+        values = numeric[tag].astype(float).to_numpy()
         good = len(values) - np.count_nonzero(np.isnan(values))
         low, high = (np.fmin.reduce(values), np.fmax.reduce(values)) if good else (np.nan, np.nan)
         samples[tag] = values[rows]
@@ -61,12 +60,12 @@ def _flags(values: np.ndarray, low: float, high: float) -> list[str]:
     values = values[~np.isnan(values)]
     if len(values) < 10 or len(np.unique(values)) <= 4:  # a state rests at its limits by nature
         return flags
-    at_limit = (values == low) | (values == high)
+    at_limit = np.isin(values, np.quantile(values, [0.02, 0.98], method="nearest"))  # spikes may pass a limit
     stays = at_limit[1:] & (values[1:] == values[:-1])
-    if np.mean(flat_line(values) & ~at_limit) >= FLAT_SHARE:
-        flags.append("flat")
+    if (share := np.mean(flat_line(values) & ~at_limit)) >= FLAT_SHARE:
+        flags.append(f"flat {share:.0%}")
     if stays.mean() >= PINNED_SHARE:
-        flags.append("pinned")
+        flags.append(f"pinned {at_limit.mean():.0%}")
     if _is_interpolated(values):
         flags.append("interpolated")
     return flags

@@ -3,9 +3,11 @@
 from typing import Any
 
 import ipywidgets
+import numpy as np
 
 from causalnb.core.errors import DataError, counted
 from causalnb.historian.history import History, Period
+from causalnb.historian.runs import runs_of
 from causalnb.historian.table import Data, as_table
 from causalnb.views.palette import GREEN, RED, SERIES
 from causalnb.widgets.kit import markup
@@ -76,18 +78,18 @@ class HistoryExplorer(Panel):
     def _steps(self) -> dict[str, list[Period]]:
         return {action: periods for action in ("keep", "drop") if (periods := self._periods(action))}
 
-    def _rows_left(self) -> int:
+    def _rows_left(self) -> np.ndarray:
         rows = ~self._history.rows_within(self._periods("drop"))
         if kept := self._periods("keep"):
             rows &= self._history.rows_within(kept)
-        return int(rows.sum())
+        return rows
 
     def _brush(self, action: str, period: Period) -> None:
         rows = self._history.data.index[self._history.rows_within([period])]
         if not len(rows):
             raise DataError("That period holds no rows. Drag over some data.")
         self._brushed.append((action, tuple(rows[[0, -1]].tolist())))
-        if not self._rows_left():
+        if not self._rows_left().any():
             self._brushed.pop()
             raise DataError("That would leave no rows.")
         self._redraw()
@@ -119,8 +121,14 @@ class HistoryExplorer(Panel):
         self._redraw()
 
     def _redraw(self) -> None:
+        left, index = self._rows_left(), self._history.data.index
+        kept = (
+            [(index[start], index[stop - 1]) for start, stop in runs_of(left)]
+            if self._periods("keep")
+            else []
+        )
         for _, trend in self._trends:
-            trend.shade("Kept", self._periods("keep"), GREEN)
+            trend.shade("Kept", kept, GREEN)
             trend.shade("Dropped", self._periods("drop"), RED)
         self._undo.disabled = not self._brushed
         self._more.disabled = len(self._trends) >= min(MOST_TRENDS, len(self._table.book.names))
@@ -131,4 +139,4 @@ class HistoryExplorer(Panel):
         parts = [
             f"{counted(len(periods), 'period')} {done[action]}" for action, periods in self._steps().items()
         ]
-        self.say(f"{self._rows_left():,} of {len(self._history.data):,} rows are left: {', '.join(parts)}.")
+        self.say(f"{left.sum():,} of {len(self._history.data):,} rows are left: {', '.join(parts)}.")

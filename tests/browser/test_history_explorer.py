@@ -4,7 +4,8 @@ SETUP = """
 import numpy as np, pandas as pd
 index = pd.date_range("2024-01-13", periods=1000, freq="min", name="时间")
 wave = np.sin(np.arange(1000) / 40)
-pd.DataFrame({"<img src=x onerror=alert(1)>": wave, "主蒸汽压力 (MPa)": 16 + wave**3}, index).to_csv("my fan.csv")
+tags = {"<img src=x onerror=alert(1)>": wave, "主蒸汽压力 (MPa)": 16 + wave**3}
+pd.DataFrame(tags, index).to_csv("my fan.csv")
 %load_ext causalnb
 """
 
@@ -13,7 +14,7 @@ def test_read_then_brush_periods(open_notebook):
     notebook = open_notebook(SETUP, '%historian "my fan.csv" --as fan', "w = fan.explore(); w")
     page = notebook.page
     assert page.locator(".causalnb-result svg").count() == 2
-    trend = page.locator(".cnb-pointer").first
+    trend = page.locator(".cnb-sheet").first
 
     page.get_by_role("button", name="Keep").click()
     notebook.drag(trend, (0.1, 0.5), (0.9, 0.5))

@@ -30,6 +30,7 @@ def history():
         "fahrenheit": np.where(rows % 10, (1.8 * sound + 32).round(3), np.nan),
         HOSTILE: np.interp(rows, rows[::10], wander()[::10]).round(4),
     }
+    data["pinned"][100] = 120  # a spike does not hide the limit
     index = pd.date_range("2024-01-13", periods=2000, freq="min", tz="Europe/Berlin")
     return cnb.History(
         data=pd.DataFrame(data, index, dtype=float),
@@ -39,13 +40,14 @@ def history():
 
 def test_flags_match_how_the_tags_were_made(history):
     health = history.health()
-    assert health["flags"][health["flags"] != ""].to_dict() == {
+    assert health["flags"][health["flags"] != ""].str.replace(r" \d+%", "", regex=True).to_dict() == {
         "constant": "flat",
         "stuck": "flat",
         "pinned": "pinned",
         "fahrenheit": "duplicate of sound",
         HOSTILE: "interpolated",
     }
+    assert health.loc["stuck", "flags"] == "flat 25%"
     assert health.loc["fahrenheit", "good"] == 0.9
 
 

@@ -8,8 +8,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from asyncua import Server, ua
+from asyncua.crypto.cert_gen import setup_self_signed_certificate
 from asyncua.crypto.permission_rules import User, UserRole
 from asyncua.server.history import HistoryDict
+from cryptography.x509.oid import ExtendedKeyUsageOID
 
 import causalnb as cnb
 from tests.historian.checks import holds, nan, set_aside, times
@@ -29,13 +31,26 @@ class Logins:
         return User(UserRole.User) if username is None or password == PASSWORD else None
 
 
-async def start(port):
+async def certificate(folder, name, uri, use):
+    files = folder / f"{name}.der", folder / f"{name}.pem"
+    await setup_self_signed_certificate(files[1], files[0], uri, "127.0.0.1", [use], {})
+    return files
+
+
+async def start(port, folder):
     server = Server(user_manager=Logins())
     storage = HistoryDict(max_history_data_response_size=10)
     server.iserver.history_manager.set_storage(storage)
     await server.init()
     server.set_endpoint(f"opc.tcp://127.0.0.1:{port}/")
-    server.set_security_policy([ua.SecurityPolicyType.NoSecurity])
+    server.set_security_policy(
+        [ua.SecurityPolicyType.NoSecurity, ua.SecurityPolicyType.Basic256Sha256_SignAndEncrypt]
+    )
+    public, private = await certificate(
+        folder, "server", server.get_application_uri(), ExtendedKeyUsageOID.SERVER_AUTH
+    )
+    await server.load_certificate(public)
+    await server.load_private_key(private)
     fan = await server.nodes.objects.add_object(2, "Fan")
     await fan.add_variable(2, "NoHistory", 0.0)
     for name, value_at in (("Amps", float), ("Running", lambda n: n > 1)):
@@ -58,13 +73,13 @@ async def start(port):
 
 
 @pytest.fixture(scope="module")
-def url():
+def url(tmp_path_factory):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     loop = asyncio.new_event_loop()
     thread = threading.Thread(target=loop.run_forever, daemon=True)
     thread.start()
-    server = asyncio.run_coroutine_threadsafe(start(port), loop).result(120)
+    server = asyncio.run_coroutine_threadsafe(start(port, tmp_path_factory.mktemp("opcua")), loop).result(120)
     yield f"opc.tcp://127.0.0.1:{port}/"
     asyncio.run_coroutine_threadsafe(server.stop(), loop).result(30)
     loop.call_soon_threadsafe(loop.stop)
@@ -116,6 +131,16 @@ def test_the_password_is_never_shown(url, caplog):
         "Zebra"
         not in f"{history.notes} {history.settings} {traceback.format_exception(caught.value)} {caplog.text}"
     )
+
+
+def test_an_encrypted_channel(url, tmp_path):
+    files = asyncio.run(
+        certificate(tmp_path, "client", "urn:example:reader", ExtendedKeyUsageOID.CLIENT_AUTH)
+    )
+    history = cnb.read_historian(url, "Amps", security="Basic256Sha256,SignAndEncrypt,{},{}".format(*files))
+    holds(history, Amps=AMPS)
+    with pytest.raises(cnb.DataError, match="security"):
+        cnb.read_historian(url, security="Nonsense,Sign,a,b")
 
 
 def test_a_server_that_never_answers():

@@ -23,7 +23,8 @@ def test_wincc(read):
 
 
 def test_wincc_time_ms_beats_the_time_string_unless_excel_rounded_it(read):
-    rows = "VarName,TimeString,VarValue,Validity,Time_ms\na,2/13/2024 6:00:00 AM,1,1,{}\na,2/13/2024 6:01:00 AM,2,1,{}\n"
+    rows = "VarName,TimeString,VarValue,Validity,Time_ms\n"
+    rows += "a,2/13/2024 6:00:00 AM,1,1,{}\na,2/13/2024 6:01:00 AM,2,1,{}\n"
     assert times(read(rows.format(45335250005.787, 45335250700.2315)), "%S.%f") == ["00.500000"] * 2
     assert times(read(rows.format("4.53E+10", "4.53E+10"))) == ["2024-02-13 06:00:00", "2024-02-13 06:01:00"]
 

@@ -98,7 +98,7 @@ def wide_signals(
             [place],
             owners[n],
             graded.get(place),
-            header.descriptions[place],
+            header.descriptions[place] if header.descriptions[place] != unique[n] else "",
             header.units[place] or unit_in(header.names[place]) or suffixes[n],
             suffixes[n],
             copy_of=names[n] if unique[n].startswith(f"{names[n]} (") else "",

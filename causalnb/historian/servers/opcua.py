@@ -21,7 +21,7 @@ from causalnb.historian.servers.address import Address, answered, too_slow
 from causalnb.historian.table import TagBook
 
 asyncua = require("asyncua", "opcua")
-ua = asyncua.ua
+ua, x509 = asyncua.ua, require("cryptography.x509", "opcua")
 
 HEADINGS = ["Tag", "SourceTimestamp", "Value", "StatusCode"]
 NODE_ID = re.compile(r"(ns=\d+;)?[isgb]=.+")
@@ -71,8 +71,28 @@ class Session:
             self.url, timeout=self.request.timeout + 1, watchdog_intervall=self.request.timeout + 1
         )
         if self.request.security:
-            await self.client.set_security_string(self.request.security)
+            await self._secure(self.request.security)
         await self.client.connect()
+
+    async def _secure(self, settings: str) -> None:
+        try:
+            await self.client.set_security_string(settings)
+        except (AttributeError, FileNotFoundError, TypeError, ValueError, ua.UaError):
+            # Their messages repeat the settings, which may hold the key's password.
+            raise DataError(
+                'Write security like "Basic256Sha256,SignAndEncrypt,certificate.der,key.pem".'
+            ) from None
+        # Servers refuse a client whose name is not the one in its certificate.
+        certificate = x509.load_der_x509_certificate(self.client.security_policy.host_certificate)
+        names = (
+            each.value
+            for each in certificate.extensions
+            if isinstance(each.value, x509.SubjectAlternativeName)
+        )
+        for uri in (
+            uri for each in names for uri in each.get_values_for_type(x509.UniformResourceIdentifier)
+        ):
+            self.client.application_uri = uri
 
     def ask(self, work: Coroutine[Any, Any, Any], timeout: float | None = None) -> Any:
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
