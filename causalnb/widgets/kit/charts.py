@@ -6,6 +6,7 @@ from typing import Any
 import bqplot
 import ipywidgets
 import numpy as np
+from bqplot.traits import Date  # not the attribute bqplot.traits, which is bqscales' module
 
 from causalnb.widgets.kit import markup
 
@@ -16,8 +17,8 @@ HEIGHT_FOR_EVERY_TICK = 220
 class ClockScale(bqplot.DateScale):
     """The scale for times. DateScale's limits carry no zone, so the browser shifts them by its own."""
 
-    min = bqplot.traits.Date(default_value=None, allow_none=True).tag(sync=True)
-    max = bqplot.traits.Date(default_value=None, allow_none=True).tag(sync=True)
+    min = Date(default_value=None, allow_none=True).tag(sync=True)
+    max = Date(default_value=None, allow_none=True).tag(sync=True)
 
 
 class Chart(ipywidgets.VBox):
