@@ -89,6 +89,11 @@ def setpoint(rng, rows):
     return clocked(x=x, y=1.5 * x + 0.2 * rng.normal(size=rows)), [("x", "y")], {("x", "y"): 1.5}
 
 
+def one_busy_hour(rng, rows):
+    x = (rng.normal(size=rows) * (np.arange(rows) % 1440 // 60 == 8)).cumsum()
+    return clocked(x=x + 900, y=-x + 0.3 * rng.normal(size=rows)), [("x", "y")], {("x", "y"): -1}
+
+
 PLANTS = [
     random_walk,
     white_noise,
@@ -101,6 +106,7 @@ PLANTS = [
     rounded,
     smooth,
     setpoint,
+    one_busy_hour,
 ]
 
 

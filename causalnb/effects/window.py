@@ -84,12 +84,31 @@ def match_moves(moves: np.ndarray, holds: np.ndarray) -> tuple[np.ndarray, Pair,
 
 
 @kernel
+def _batch_cuts(before: np.ndarray, start: int, stop: int) -> np.ndarray:
+    """Batches in time, as positions within each kind's rows. Moves and holds have an equal say in them,
+    so that one busy hour does not fall into a single batch and show no scatter."""
+    holds = before[HOLD, stop] - before[HOLD, start]
+    moves = stop - start - holds
+    cuts = np.zeros((3, BATCHES + 1), np.int64)
+    low = start
+    for b in range(1, BATCHES + 1):
+        high = stop
+        while low < high:
+            middle = (low + high) // 2
+            held = before[HOLD, middle] - before[HOLD, start]
+            if (held * moves + (middle - start - held) * holds) * BATCHES < 2 * b * holds * moves:
+                low = middle + 1
+            else:
+                high = middle
+        for kind in range(3):
+            cuts[kind, b] = before[kind, low] - before[kind, start]
+    return cuts
+
+
+@kernel
 def _estimate(table: np.ndarray, before: np.ndarray, start: int, stop: int, out: np.ndarray) -> None:
     size = len(table) + 1 - OUTCOMES
-    cuts = np.empty((3, BATCHES + 1), np.int64)
-    for kind in range(3):
-        for b in range(BATCHES + 1):
-            cuts[kind, b] = before[kind, start + (stop - start) * b // BATCHES] - before[kind, start]
+    cuts = _batch_cuts(before, start, stop)
     centre = centre_of(table, before[HOLD, start], before[HOLD, stop])
     holds = group_of(table, before[HOLD, start], before[HOLD, stop], centre)
     factor, model = fit_outcomes(holds, size)

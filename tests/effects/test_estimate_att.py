@@ -129,3 +129,10 @@ def test_constant_and_copied_covariates_do_no_harm():
 def test_bad_input_is_explained(change, covariates, words):
     with pytest.raises(cnb.DataError, match=words):
         cnb.estimate_att(confounded().assign(**change), "t", "y", covariates)
+
+
+def test_a_short_trial_in_a_long_record_gets_an_honest_interval():
+    trial = (np.arange(3000) >= 1500) & (np.arange(3000) < 1600)
+    noises = np.random.default_rng(0).normal(size=(200, 3000))
+    effects = [cnb.estimate_att(clocked(t=trial, y=trial + noise), "t", "y") for noise in noises]
+    assert 0.9 <= np.mean([covers(effect, 1) for effect in effects]) <= 0.99
