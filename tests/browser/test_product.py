@@ -31,10 +31,12 @@ WIDGETS = {
 }
 
 
-def opened_parameters(tab):
-    tab.page.locator(".jp-NotebookPanel:visible").wait_for()
+def opened(tab, name):
+    """The first code cell of the notebook that opens under this name."""
+    panel = tab.page.get_by_role("tabpanel", name=name)
+    panel.wait_for()
     tab.wait_for_kernel()
-    return tab.page.locator(".jp-NotebookPanel:visible .jp-CodeCell .cm-content").first
+    return panel.locator(".jp-CodeCell .cm-content").first
 
 
 def right_click(tab, name):
@@ -52,7 +54,7 @@ def test_a_template_from_the_launcher_runs_on_a_real_export(lab, public_data):
         assert labels[:4] == ["Causal network", "Fault monitoring", "Valve curve", "Tutorial 1: tour"]
 
         cards.first.click()
-        opened_parameters(tab).locator(".cm-line").first.click(click_count=3)
+        opened(tab, "causal-network").locator(".cm-line").first.click(click_count=3)
         tab.page.keyboard.insert_text('data_file = "loop.csv"\n')
         tab.run_all()
         assert tab.value("network.graph().has_edge('FV_211', 'FT_211')")
@@ -60,8 +62,7 @@ def test_a_template_from_the_launcher_runs_on_a_real_export(lab, public_data):
 
         tab.command("launcher:create")
         cards.filter(has_text="Tutorial 1").click()
-        expect(tab.page.get_by_role("heading", name="A five-minute tour")).to_be_visible()
-        tab.wait_for_kernel()
+        expect(opened(tab, "01-tour")).to_contain_text("import causalnb")
 
 
 def test_the_right_click_fills_in_the_file(lab):
@@ -75,17 +76,14 @@ def test_the_right_click_fills_in_the_file(lab):
         tab.page.keyboard.press("Escape")
 
         right_click(tab, name).click()
-        expect(opened_parameters(tab)).to_contain_text(f"data_file = {name!r}")
+        expect(opened(tab, "causal-network")).to_contain_text(f"data_file = {name!r}")
         assert tab.value(f"__import__('os').path.exists({name!r})")
 
-        tab.command("docmanager:save")
-        tab.command("application:close-all")
         tab.page.locator(".jp-DirListing-item", has_text=name).click()
         tab.page.locator(".jp-DirListing-item", has_text="other.csv").click(modifiers=["ControlOrMeta"])
         right_click(tab, "other.csv")
         tab.page.get_by_role("menuitem", name="Monitor for Faults").click()
-        expect(tab.page.get_by_role("heading", name="Is something wrong")).to_be_visible()
-        expect(opened_parameters(tab)).to_contain_text(f"data_file = {[name, 'other.csv']!r}")
+        expect(opened(tab, "fault-monitoring")).to_contain_text(f"data_file = {[name, 'other.csv']!r}")
 
 
 @pytest.mark.parametrize("app", ["lab", "notebook"])
