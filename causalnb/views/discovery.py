@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+import networkx as nx
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
@@ -36,7 +37,9 @@ def _draw_network(axes: Axes, found: "Discovery") -> None:
     links = [
         pair for table in (edges, undecided) for pair in zip(table["cause"], table["effect"], strict=True)
     ]
-    places, is_small = positions(graph, links), len(graph) <= FEW_TAGS
+    is_small, is_dense = len(graph) <= FEW_TAGS, len(links) > 1.5 * len(graph)
+    # In layers, a dense graph's arrows would run through its tags.
+    places = nx.circular_layout(graph, 0.42, (0.5, 0.5)) if is_dense else positions(graph, links)
     frame = {"boxstyle": "round,pad=0.35", "facecolor": "white", "edgecolor": GREY}
     boxes = {}
     for tag, (x, y) in places.items():
@@ -46,7 +49,8 @@ def _draw_network(axes: Axes, found: "Discovery") -> None:
 
     def draw(edge: Any, **style: Any) -> None:
         start, end = np.array(places[edge.cause]), np.array(places[edge.effect])
-        bend = 0.2 if graph.has_edge(edge.effect, edge.cause) or np.hypot(*(end - start)) > 0.45 else 0
+        is_long = not is_dense and np.hypot(*(end - start)) > 0.3
+        bend = 0.2 if is_long or graph.has_edge(edge.effect, edge.cause) else 0
         ends = {"patchA": boxes[edge.cause].get_bbox_patch(), "patchB": boxes[edge.effect].get_bbox_patch()}
         arrow = {"connectionstyle": f"arc3,rad={bend}", "linewidth": 0.6 + 1.4 * edge.crr, **ends, **style}
         axes.annotate("", tuple(end), tuple(start), arrowprops=arrow, zorder=4)
@@ -59,7 +63,7 @@ def _draw_network(axes: Axes, found: "Discovery") -> None:
     for edge in undecided.itertuples():
         draw(edge, arrowstyle="-", color=ORANGE, linestyle="--")
     axes.set(
-        title="Causes stand above their effects" + ("; dashed links are undecided" if len(undecided) else "")
+        title="Arrows run from cause to effect" + ("; dashed links are undecided" if len(undecided) else "")
     )
     axes.set_axis_off()
 
