@@ -45,6 +45,8 @@ def _sample(rows: np.ndarray) -> np.ndarray:
 
 def _resting(values: np.ndarray) -> np.ndarray | None:
     """The rows in which the tag rests near zero, if it has two such clearly separate states."""
+    if values.min() > AT_REST * values.max():  # most tags never come near zero
+        return None
     sample = _sample(values)
     sample = sample[~np.isnan(sample)]
     if len(sample) < 10 or (high := np.quantile(sample, 0.99)) <= 0:
