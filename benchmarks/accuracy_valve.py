@@ -49,9 +49,8 @@ def closed_loop(rows: int) -> None:
 
 
 if __name__ == "__main__":
-    print(
-        "| Solver | Rows | Segments | True count found | Median RMS error | Worst |\n|---|---|---|---|---|---|"
-    )
+    print("| Solver | Rows | Segments | True count found | Median RMS error | Worst |")
+    print("|---|---|---|---|---|---|")
     recovery(1_000_000, 10, seeds=20)
     recovery(20_000, 10, seeds=10)
     recovery(50, 4, seeds=25)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causalnb.core.errors import DataError, listing
-from causalnb.core.progress import check_stop
+from causalnb.core.progress import check_stop, tracked
 from causalnb.valve.curve import Curve
 from causalnb.valve.management import Block
 
@@ -124,8 +124,7 @@ def _best_path(present: Block, target: Target, places: np.ndarray, points: int) 
     """Dynamic programming over the places. The fourth power makes the worst stretch count most."""
     exact, count = present(target.demand(places)), len(places)
     costs = np.full((count, count), np.inf)
-    for start in range(count - 1):
-        check_stop()
+    for start in tracked(range(count - 1), "Placing the points"):
         run = places[start + 1 :] - places[start]
         slopes = (exact[:, start + 1 :] - exact[:, [start]]) / run
         chords = exact[:, start, None, None] + slopes[:, :, None] * run  # valve, end, place

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalnb.core.errors import counted
+from causalnb.core.errors import counted, listing
 from causalnb.core.progress import check_stop
 from causalnb.core.storage import Storable
 from causalnb.valve import checks, passes
 from causalnb.valve.passes import KEPT, REASONS
-from causalnb.valve.running import frozen_rows, motion_of, stop_rule
+from causalnb.valve.running import frozen_rows, motion_of, passed_through, stop_rule
 from causalnb.valve.signals import Signals, glimpse
 from causalnb.valve.sketch import Sample, Sketch, sample_of
 from causalnb.valve.sums import BINS, FOLDS, Sums
@@ -132,27 +132,25 @@ class _Cleaning:
         self.closing = motion.closing
         if not steady:
             return
-        kept = self.reason == KEPT
+        kept, unsteady = self.reason == KEPT, motion.unsteady
         rows = np.count_nonzero(kept)
-        left = rows - np.count_nonzero(kept & motion.unsteady)
-        least = (
-            FEWEST_STEADY_ROWS if steady is not True else max(FEWEST_STEADY_ROWS, LEAST_STEADY_SHARE * rows)
-        )
-        if left < min(rows, least) or not self._still_moves(motion.unsteady):
+        left = rows - np.count_nonzero(kept & unsteady)
+        least = max(FEWEST_STEADY_ROWS, LEAST_STEADY_SHARE * rows if steady is True else 0)
+        some = glimpse(kept)
+        passed = passed_through(self.glimpses[0][some], glimpse(unsteady)[some]) if left else None
+        if left < min(rows, least) or passed is None:
             self.notes.append(
                 "The steady-running filter was skipped: too few rows or loads would remain "
                 f"({left:,} of {rows:,})."
             )
-        else:
-            self._mark(motion.unsteady, passes.UNSTEADY)
-            self.notes.append(f"A row is unsteady if {motion.rule}.")
-
-    def _still_moves(self, unsteady: np.ndarray) -> bool:
-        """Whether the steady rows visit enough loads. Rests at the two ends alone show no shape."""
-        kept = glimpse(self.reason) == KEPT
-        zones = np.floor(self.glimpses[0] / (0.02 * self.full_scale))
-        before, after = (len(pd.unique(zones[rows])) for rows in (kept, kept & ~glimpse(unsteady)))
-        return after >= min(before, 5)
+            return
+        self.notes.append(f"A row is unsteady if {motion.rule}.")
+        for start, end in passed:
+            unsteady &= (self.command < start) | (self.command > end)
+        if passed:
+            where = listing([f"{start:.3g} to {end:.3g}" for start, end in passed], 4)
+            self.notes.append(f"The command never rests from {where}, so moving rows were kept there.")
+        self._mark(unsteady, passes.UNSTEADY)
 
     def _sketch(self, sample: Sample) -> Sketch:
         sketch = Sketch(sample)

@@ -11,6 +11,7 @@ import pandas as pd
 
 from causalnb.core.errors import DataError, check_choice, check_number, listing
 from causalnb.core.files import PathLike, writing
+from causalnb.core.progress import tracked
 from causalnb.core.result import Result
 from causalnb.valve.breakpoints import Target, furthest, new_block
 from causalnb.valve.curve import Curve
@@ -151,7 +152,7 @@ def correct(
     else:
         present, shared = blocks_of(management)
     target = Target.of(fit.curve, present, ideal)
-    blocks = [new_block(block, target, points) for block in present]
+    blocks = [new_block(block, target, points) for block in tracked(present, "Correcting the tables")]
 
     command = _probes(target, present, blocks)
     errors = [target.errors(old, command, new(command)) for old, new in zip(present, blocks, strict=True)]

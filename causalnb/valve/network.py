@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from causalnb.core.errors import DataError, check_number, require
-from causalnb.core.progress import check_stop
+from causalnb.core.progress import tracked
 from causalnb.valve.curve import Curve
 from causalnb.valve.exact import curve_with_knots, nearest_curve
 from causalnb.valve.problem import Problem
@@ -115,8 +115,7 @@ class NetworkSolver:
     ) -> Any:
         """Take Adam's steps at a rate that falls to nothing, yielding after each."""
         adam = self.torch.optim.Adam(parameters, betas=(0.9, 0.99))
-        for step in range(steps):
-            check_stop()
+        for step in tracked(range(steps), "Training the network"):
             adam.param_groups[0]["lr"] = rate * (0.1 if start else 1) * np.cos(np.pi / 2 * step / steps) ** 2
             adam.zero_grad()
             loss().backward()

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from causalnb.core.errors import DataError, check_number
-from causalnb.historian.runs import flat_line
+from causalnb.historian.runs import flat_line, runs_of
 from causalnb.valve.passes import block_ranges, last_directions
 from causalnb.valve.signals import glimpse
 
@@ -15,6 +15,7 @@ NO_FLOW = 0.15
 """Below this share of its highest level, the flow may be at rest."""
 STEADY_WINDOW, STEADY_SHARE = pd.Timedelta("2min"), 0.02
 DEAD_BAND = 0.001
+ZONES = 40
 
 
 def stop_rule(command: np.ndarray, flow: np.ndarray) -> tuple[float, float]:
@@ -85,6 +86,27 @@ def motion_of(command: np.ndarray, clock: pd.DatetimeIndex, full_scale: float, s
     unsteady, down = (np.repeat(each, size)[: len(command)] for each in (high - low > tolerance, closing))
     seconds = max(window, period).total_seconds()
     return Motion(unsteady, down, f"the command moved by more than {tolerance:.3g} within {seconds:g} s")
+
+
+def passed_through(command: np.ndarray, unsteady: np.ndarray) -> list[tuple[float, float]] | None:
+    """The stretches, between steady loads, that the command often crosses and never rests in.
+
+    Moving rows show the curve there better than a straight guess does.
+    None if the steady rows span less than half of the loads that are common.
+    """
+    if not unsteady.any():
+        return []
+    edges = np.linspace(*np.quantile(command, [0.002, 0.998]).tolist(), num=ZONES + 1)
+    zone = np.searchsorted(edges[1:-1], command)
+    rows, steady_rows = np.bincount(zone, minlength=ZONES), np.bincount(zone[~unsteady], minlength=ZONES)
+    common = rows >= max(10, 0.003 * len(command))
+    rests = steady_rows >= np.maximum(1, 0.02 * rows)
+    if not rests.any() or (common.any() and np.ptp(edges[:-1][rests]) < np.ptp(edges[:-1][common]) / 2):
+        return None
+    between = (rests.cumsum() > 0) & (rests[::-1].cumsum()[::-1] > 0)
+    # The zones on either side may be steady only in part.
+    runs = [(start - 1, stop + 1) for start, stop in runs_of(between & common & ~rests) if stop - start > 1]
+    return [(float(edges[start]), float(edges[stop])) for start, stop in runs]
 
 
 def _steady_rule(steady: Any, full_scale: float) -> tuple[pd.Timedelta, float]:

@@ -41,7 +41,8 @@ class Trial(Storable):
 
 
 def trial_of(curve: Curve, sums: Sums, why: str) -> Trial:
-    rmse, training_rmse = sums.validation.rmse(curve), sums.training.rmse(curve)
+    training_rmse = sums.training.rmse(curve)
+    rmse = sums.validation.rmse(curve) if sums.validation.rows else training_rmse
     return Trial(curve=curve, rmse=rmse, training_rmse=training_rmse, why=why, choice=curve.segments)
 
 

@@ -23,6 +23,8 @@ from causalnb.widgets.valve_charts import CurveCharts, SearchCharts
 from causalnb.widgets.valve_controls import SearchControls, TagPicker, tag_book
 from causalnb.widgets.valve_table import CorrectedTable
 
+BEGIN = "Find how the flow follows the valve command, and the table that makes it straight."
+
 
 class ValveFitter(Panel):
     """Fit a valve's flow curve by eye and hand. `result` is the ValveFit and `correction` its table.
@@ -69,6 +71,7 @@ class ValveFitter(Panel):
             self.show(*self._parts)
             self._adopt(source)
         else:
+            self.say(BEGIN)
             self._prepare()
 
     @property
@@ -143,7 +146,7 @@ class ValveFitter(Panel):
         self._table.show(None)
         self._searches.show([])
         self._enable()
-        self.say("")
+        self.say(BEGIN if advice else "")
         if advice:
             return
         try:

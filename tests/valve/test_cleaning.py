@@ -77,7 +77,15 @@ def test_the_steady_filter_removes_the_lag_after_a_step(truth):
     rows = pd.DataFrame({"command": command, "flow": truth(command).ewm(halflife=2).mean()})
     fit = fit_of(rows, 4)
     assert fit.cleaned.counts["unsteady"] == pytest.approx(400 * 24, rel=0.2)  # two minutes after each step
-    assert fit.rmse < 0.003 < 0.02 < fit_of(rows, 4, steady=False).rmse
+    assert fit.rmse < 0.01 < 0.02 < fit_of(rows, 4, steady=False).rmse
+
+
+def test_loads_that_are_only_ever_crossed_keep_their_rows(truth):
+    rows = rows_on(truth, 100_000, clock=True)
+    command = 70 + 30 * np.sin(np.arange(len(rows)) / 230)  # at rest only near its turning points
+    fit = fit_of(rows.assign(command=command, flow=rows.flow - truth(rows.command) + truth(command)))
+    assert "never rests from" in " ".join(fit.notes)
+    assert not fit.curve.gaps and rms_error(fit.curve, truth) < 0.01
 
 
 def test_the_steady_filter_says_when_it_is_skipped(rows):

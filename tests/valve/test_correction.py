@@ -78,6 +78,19 @@ def test_valve_tables_keep_their_promises(fit, curve, tables, points):
         assert kept == pytest.approx(np.interp(outside, commands, positions), abs=1e-9)
 
 
+def test_valves_that_share_breakpoints_keep_their_promises(fit):
+    commands = [0, 20, 50, 70, 85, 100]
+    present = pd.DataFrame(
+        {"command": commands, "a": [0, 20, 60, 100, 100, 100], "b": [0, 0, 0, 15, 45, 100]}
+    )
+    table = fit.correction(present, points=12)
+    assert list(table.columns) == list(present.columns) and len(table) == 12
+    assert (table.diff().dropna() >= 0).all(axis=None) and table.command.is_unique
+    assert table.iloc[[0, 1, -1]].to_numpy().tolist() == present.iloc[[0, 1, -1]].to_numpy().tolist()
+    assert np.interp(39, table.command, table.a) == pytest.approx(np.interp(39, commands, present.a))
+    assert table.attrs["error"] < 0.05
+
+
 def test_with_enough_points_the_table_is_the_formula(fit, truth):
     commands, positions = [0, 30, 60, 90, 100], [0, 10, 30, 60, 100]
     table = fit.correction(pd.DataFrame({"gv": positions}, index=commands), points=12)
