@@ -14,20 +14,36 @@ STRONGEST_ECHO = 0.05
 """A cause that explains more than this share is never taken for an echo."""
 TIMES_WEAKER = 4.0
 LONGEST_PATH = 3
+MANY_LAGS = 4
 
 
 def drop_echoes(system: System, effect: int) -> None:
     """Refit without each echo or fluke, weakest first, since causes that only sharpened it go too."""
     while True:
         equation = system.equations[effect]
-        weak = [edge for edge in equation.edges.values() if edge.share < STRONGEST_ECHO]
-        for edge in sorted(weak, key=lambda edge: edge.share):
+        for edge in sorted(equation.edges.values(), key=lambda edge: edge.share):
+            is_weak, is_thin = edge.share < STRONGEST_ECHO, _is_spread_thin(equation, edge)
+            if not (is_weak or is_thin):
+                continue
             system.equations[effect] = without = system.refit(equation, equation.causes - {edge.cause})
-            if _is_echo(system, edge) or _is_fluke(system, edge, equation, without):
+            if is_weak and (_is_echo(system, edge) or _is_fluke(system, edge, equation, without)):
+                break
+            if is_thin and _opposes_its_own_path(system, edge):
                 break
             system.equations[effect] = equation
         else:
             return
+
+
+def _is_spread_thin(equation: Equation, edge: Edge) -> bool:
+    shares = equation.term_shares[equation.design.tag[equation.terms] == edge.cause]
+    return len(shares) >= MANY_LAGS and shares.max() < STRONGEST_ECHO
+
+
+def _opposes_its_own_path(system: System, edge: Edge) -> bool:
+    """A bearing that is warm at low load betrays warm weather, so the load seems to cool the next one."""
+    _, gain = drivers(system, edge.effect, 2 * edge.share).get(edge.cause, (0, 0.0))
+    return gain * edge.strength < 0
 
 
 def _is_fluke(system: System, edge: Edge, equation: Equation, without: Equation) -> bool:
@@ -43,9 +59,8 @@ def _is_echo(system: System, edge: Edge) -> bool:
 
     An edge that closes a negative feedback loop is control. An echo would confirm what it hears.
     """
-    to_cause, to_effect = (
-        drivers(system, tag, TIMES_WEAKER * edge.share) for tag in (edge.cause, edge.effect)
-    )
+    strong = TIMES_WEAKER * edge.share
+    to_cause, to_effect = drivers(system, edge.cause, strong), drivers(system, edge.effect, strong)
     if edge.effect in to_cause and to_cause[edge.effect][1] * edge.strength < 0:
         return False
     return any(
