@@ -9,6 +9,8 @@ from causalnb.valve.passes import KEPT
 from causalnb.valve.sums import ROWS, Sums
 
 FEWEST_ROWS = 5
+KNOT_ALLOWANCE = 0.002
+"""Two fits of one smooth curve differ by about this share of its range, as their knots fall elsewhere."""
 
 
 def opening_against_closing(curve: Curve, by_direction: Sums | None, zones: int) -> pd.DataFrame:
@@ -49,5 +51,6 @@ def period_against_period(before: Curve, after: Curve, points: int) -> pd.DataFr
     command = np.linspace(low, high, points)
     command = command[before.has_data(command) & after.has_data(command)]
     change, margin = after(command) - before(command), np.hypot(before.margin(command), after.margin(command))
+    margin += KNOT_ALLOWANCE * (before(high) - before(low))
     columns = {"command": command, "before": before(command), "after": after(command), "change": change}
     return pd.DataFrame({**columns, "margin": margin, "changed": np.abs(change) > margin})

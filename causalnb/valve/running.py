@@ -96,7 +96,8 @@ def passed_through(command: np.ndarray, unsteady: np.ndarray) -> list[tuple[floa
     """
     if not unsteady.any():
         return []
-    edges = np.linspace(*np.quantile(command, [0.002, 0.998]).tolist(), num=ZONES + 1)
+    low, high = np.quantile(command, [0.002, 0.998])
+    edges = np.linspace(low, high, ZONES + 1)
     zone = np.searchsorted(edges[1:-1], command)
     rows, steady_rows = np.bincount(zone, minlength=ZONES), np.bincount(zone[~unsteady], minlength=ZONES)
     common = rows >= max(10, 0.003 * len(command))

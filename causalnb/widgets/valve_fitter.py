@@ -146,7 +146,7 @@ class ValveFitter(Panel):
         self._table.show(None)
         self._searches.show([])
         self._enable()
-        self.say(BEGIN if advice else "")
+        self.say(BEGIN)
         if advice:
             return
         try:

@@ -157,7 +157,7 @@ def test_two_periods_differ_only_where_the_valve_changed(truth, fit):
     worn = cnb.Curve(truth.knots, truth.flows - [0, 0, 0, 1, 1])
     table = fit.compare(fit_of(rows_on(worn, 50_000, seed=1))).set_index("command")
     assert table.change.loc[86:].tolist() == pytest.approx([-1] * 5, abs=0.05)
-    assert table.changed.loc[73:].all() and table.changed.loc[:69].mean() < 0.25
+    assert table.changed.loc[75:].all() and not table.changed.loc[:69].any()
 
 
 @pytest.mark.parametrize(
