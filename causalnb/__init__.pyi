@@ -4,6 +4,7 @@ from .core.errors import DataError as DataError
 from .core.storage import load as load
 from .effects.binary import estimate_att as estimate_att
 from .effects.timeline import effect_timeline as effect_timeline
+from .fleet.analysis import analyse_fleet as analyse_fleet
 from .historian.catalog import list_tags as list_tags
 from .historian.history import History as History
 from .historian.reader import read_historian as read_historian

@@ -11,6 +11,8 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 SECONDS_BEFORE_BAR = 1.0
+POLL_SECONDS = 0.1
+"""How long to wait for a task before looking for Stop again."""
 
 
 class Stopped(BaseException):
@@ -61,6 +63,8 @@ def tracked(items: Iterable[Item], label: str, total: int | None = None) -> Iter
 
                 bar = tqdm(desc=label, total=total, initial=done, leave=False)
             yield item
+        if bar is not None:
+            bar.total = bar.n  # or a notebook keeps the bar, in red, as if the work had failed
     finally:
         if bar is not None:
             bar.close()

@@ -5,17 +5,18 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
-from functools import cache
+from contextvars import ContextVar
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from causalnb.core.progress import Watcher, check_stop, tracked, watched_by
+from causalnb.core.progress import POLL_SECONDS, Watcher, check_stop, tracked, watched_by
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
-POLL_SECONDS = 0.1
+_has_one_thread = ContextVar("has_one_thread", default=False)
 
 
 def run_tasks(
@@ -25,17 +26,38 @@ def run_tasks(
     *,
     total: int | None = None,
     client: Any = None,
+    threads: int | None = None,
+    if_crashed: Callable[[Task], Outcome] | None = None,
 ) -> list[Outcome]:
     """`function(task)` for every task, in order, with progress.
 
     Tasks are drawn only a little ahead of the workers, so a generator keeps few of them in memory.
-    For a Dask `client`, each task carries its own slice of the data and its own seed.
+    For a Dask `client`, each task carries its own slice of the data and its own seed, and `if_crashed`
+    gives the outcome of a task that kills its workers. Without one, at most `threads` tasks run at once.
     """
     if total is None and isinstance(tasks, Sized):
         total = len(tasks)
-    outcomes = _on_threads(function, tasks) if client is None else _on_cluster(function, tasks, client)
+    if client is not None:
+        from causalnb.core.cluster import on_cluster
+
+        with closing(on_cluster(partial(_in_one_thread, function), tasks, client, if_crashed)) as numbered:
+            by_place = dict(tracked(numbered, label, total))
+        return [by_place[place] for place in range(len(by_place))]
+    if _has_one_thread.get():
+        return [function(task) for task in tracked(tasks, label, total)]
+    outcomes = _on_threads(function, tasks, min(threads or core_count(), core_count()))
     with closing(outcomes):  # type: ignore[type-var]
         return list(tracked(outcomes, label, total))
+
+
+def _in_one_thread(function: Callable[[Task], Outcome], task: Task) -> Outcome:
+    """Dask fills a worker's cores itself, so the tasks within a task run one after another."""
+    token = _has_one_thread.set(True)
+    try:
+        with single_threaded_blas():
+            return function(task)
+    finally:
+        _has_one_thread.reset(token)
 
 
 @cache
@@ -46,7 +68,9 @@ def core_count() -> int:
     return int(cpu_count())
 
 
-def _on_threads(function: Callable[[Task], Outcome], tasks: Iterable[Task]) -> Iterator[Outcome]:
+def _on_threads(
+    function: Callable[[Task], Outcome], tasks: Iterable[Task], threads: int
+) -> Iterator[Outcome]:
     # Threads suffice: the kernels release the GIL. numba's own pool is not safe to enter from two widgets.
     watcher = Watcher()
 
@@ -54,19 +78,13 @@ def _on_threads(function: Callable[[Task], Outcome], tasks: Iterable[Task]) -> I
         with watched_by(watcher):
             return function(task)
 
-    pool = ThreadPoolExecutor(core_count())
+    pool = ThreadPoolExecutor(threads)
     try:
-        with _single_threaded_blas():
-            yield from _in_order(lambda task: pool.submit(run, task), tasks, 2 * core_count())
+        with single_threaded_blas():
+            yield from _in_order(lambda task: pool.submit(run, task), tasks, 2 * threads)
     finally:
         watcher.stop.set()
         pool.shutdown(wait=False, cancel_futures=True)
-
-
-def _on_cluster(function: Callable[[Task], Outcome], tasks: Iterable[Task], client: Any) -> Iterator[Outcome]:
-    ahead = 2 * max(1, sum(client.nthreads().values()))
-    with client.get_executor(pure=False) as executor:
-        yield from _in_order(lambda task: executor.submit(function, task), tasks, ahead)
 
 
 def _in_order(submit: Callable[[Task], Any], tasks: Iterable[Task], ahead: int) -> Iterator[Any]:
@@ -101,7 +119,7 @@ def _blas() -> ThreadpoolController:
 
 
 @contextmanager
-def _single_threaded_blas() -> Iterator[None]:
+def single_threaded_blas() -> Iterator[None]:
     """The tasks already fill the cores. The limit is process-wide, so the last one out lifts it."""
     with _blas_lock:
         _blas_limits.append(_blas().limit(limits=1, user_api="blas"))

@@ -92,7 +92,7 @@ def _link(cause: Tag, effect: Tag, lag: int, parents: dict[Tag, int]) -> Link:
 
 def _lags(graph: Any, book: TagBook, period: pd.Timedelta | None) -> dict[Edge, int]:
     lags: dict[Edge, int] = {}
-    for cause, effect, details in _edges(graph):
+    for cause, effect, details in edges_of(graph):
         edge = book.resolve(cause), book.resolve(effect)
         if edge[0] == edge[1]:
             continue  # every link already accounts for its effect's own past
@@ -102,7 +102,7 @@ def _lags(graph: Any, book: TagBook, period: pd.Timedelta | None) -> dict[Edge, 
     return lags
 
 
-def _edges(graph: Any) -> list[tuple[Tag, Tag, Mapping[str, Any]]]:
+def edges_of(graph: Any) -> list[tuple[Tag, Tag, Mapping[str, Any]]]:
     if callable(getattr(graph, "graph", None)):
         graph = graph.graph()
     if isinstance(graph, nx.Graph):

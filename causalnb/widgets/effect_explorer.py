@@ -30,7 +30,16 @@ HINT = "Drag to zoom, double-click to zoom out, and click to open a window."
 class EffectExplorer(Panel):
     """`events` are your own, like {"2023-11-01": "overhaul"}; `edges` are the links shown at first."""
 
-    def __init__(self, timeline: Timeline, events: Any = None, edges: list[Edge] | None = None) -> None:
+    def __init__(
+        self,
+        timeline: Timeline,
+        events: Any = None,
+        edges: list[Edge] | None = None,
+        *,
+        title: str = Timeline.title,
+        source: str = "",
+    ) -> None:
+        """`source` is the code that gives the timeline, if no variable holds it."""
         if not isinstance(timeline, Timeline):
             raise DataError(
                 f"EffectExplorer takes the result of effect_timeline, not a {type(timeline).__name__}."
@@ -39,8 +48,8 @@ class EffectExplorer(Panel):
         places = (
             [timeline.place_of(*edge) for edge in edges] if edges else timeline.most_changed(EDGES_AT_FIRST)
         )
-        super().__init__(timeline.title)
-        self._timeline, self._name = timeline, name_of(timeline, "timeline")
+        super().__init__(title)
+        self._timeline, self._name = timeline, source or name_of(timeline, "timeline")
         self._lock = threading.RLock()  # the job's thread draws too
         self._cursor, self._opened = timeline.ends[-1], None
         self._restoring = False

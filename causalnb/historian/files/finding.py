@@ -83,15 +83,15 @@ def _open(path: Path) -> IO[bytes]:
     return path.open("rb")
 
 
-def _is_hidden(path: PurePath) -> bool:
+def is_hidden(path: PurePath) -> bool:
     return any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)
 
 
-def _is_data(path: PurePath) -> bool:
+def is_data(path: PurePath) -> bool:
     return path.suffix.lower() in SUFFIXES and not PAPERWORK.match(path.name)
 
 
-def _in_natural_order(path: PurePath) -> list[str]:
+def in_natural_order(path: PurePath) -> list[str]:
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path.as_posix())]
 
 
@@ -100,7 +100,7 @@ def _paths(source: Path, passed_over: list[str]) -> tuple[list[Path], Path]:
         return [source], source.parent
     if os.path.isdir(source):  # noqa: PTH112
         found = [path for path in source.iterdir() if path.is_file()]
-        if not any(map(_is_data, found)):
+        if not any(map(is_data, found)):
             found = [path for path in source.rglob("*") if path.is_file()]
         elif folders := [path.name for path in source.iterdir() if path.is_dir() and path.name[0] != "."]:
             passed_over.append(
@@ -115,9 +115,9 @@ def _paths(source: Path, passed_over: list[str]) -> tuple[list[Path], Path]:
         if not found:
             raise _not_found(source)
         root = Path(os.path.commonpath([path.parent for path in found]))
-    found = sorted((path for path in found if not _is_hidden(path.relative_to(root))), key=_in_natural_order)
+    found = sorted((path for path in found if not is_hidden(path.relative_to(root))), key=in_natural_order)
     is_chosen_by_suffix = root != source and source.suffix and "*" not in source.suffix
-    data = [path for path in found if is_chosen_by_suffix or _is_data(path)]
+    data = [path for path in found if is_chosen_by_suffix or is_data(path)]
     if not data:
         raise DataError(f"{source} holds no CSV, text, Excel or Parquet files. Check the name.")
     if others := sorted(path.name for path in set(found) - set(data)):
@@ -187,10 +187,10 @@ def _contents(
 
 
 def _members(file: File, members: list[zipfile.ZipInfo], passed_over: list[str]) -> list[File]:
-    members = [each for each in members if not each.is_dir() and not _is_hidden(PurePath(each.filename))]
+    members = [each for each in members if not each.is_dir() and not is_hidden(PurePath(each.filename))]
     if any(each.filename == "causalnb.json" for each in members):
         raise DataError("It was saved by causalnb. Open it with causalnb.load.")
-    data = [each for each in members if _is_data(PurePath(each.filename)) or len(members) == 1]
+    data = [each for each in members if is_data(PurePath(each.filename)) or len(members) == 1]
     if not data:
         raise DataError("It holds no CSV, text, Excel or Parquet files.")
     if others := [each.filename for each in members if each not in data]:
@@ -203,7 +203,7 @@ def _members(file: File, members: list[zipfile.ZipInfo], passed_over: list[str])
             None,
             file.depth + 1,
         )
-        for each in sorted(data, key=lambda each: _in_natural_order(PurePath(each.filename)))
+        for each in sorted(data, key=lambda each: in_natural_order(PurePath(each.filename)))
     ]
 
 
@@ -213,6 +213,6 @@ def _neighbours(path: Path, request: Request) -> Iterator[RawTable]:
         each for each in path.parent.iterdir() if each != path and re.search("tag|sqlth_te", each.name, re.I)
     ]
     others.sort(key=lambda other: -difflib.SequenceMatcher(None, path.name, other.name).ratio())
-    for other in filter(_is_data, others[:NEIGHBOURS_TO_TRY]):
+    for other in filter(is_data, others[:NEIGHBOURS_TO_TRY]):
         with suppress(DataError):
             yield from tables_at(other, request, [])

@@ -10,11 +10,10 @@ from typing import TypeVar
 from urllib.parse import quote, unquote, unquote_plus
 
 from causalnb.core.errors import DataError
-from causalnb.core.progress import check_stop
+from causalnb.core.progress import POLL_SECONDS, check_stop
 
 Answer = TypeVar("Answer")
 
-POLL_SECONDS = 0.1
 SECRET_SETTING = re.compile(r"(?:password|passwd|pwd|token|secret)=(\{[^}]*\}|[^&;]+)", re.IGNORECASE)
 
 

@@ -1,0 +1,1 @@
+"""One analysis over many machines, each a task of its own, and their ranking."""
