@@ -105,10 +105,10 @@ def braatz() -> pd.DataFrame:
     return table.round(1)
 
 
-def pump() -> pd.DataFrame:
+def pump(rigs: int = 150) -> pd.DataFrame:
     """Rigs that played no part in choosing the settings. Rows after the first 400 are pooled."""
     counts = {}
-    for seed in range(1000, 1150):
+    for seed in range(1000, 1000 + rigs):
         fault = "unbalance" if seed % 3 == 0 else "valve"
         rig = cnb.datasets.pump_rig(fault, seed)
         train, test, faulty = rig.data.iloc[:400], rig.data.iloc[400:], rig.faulty.to_numpy()[400:]

@@ -1,5 +1,6 @@
 """The rows and tags that a network is built from."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -37,10 +38,10 @@ def shared_frames(tables: dict[str, Table]) -> tuple[list[pd.DataFrame], TagBook
     """Copies of the tables, on the tags that have values in all of them and move in at least one."""
     first, *_ = tables.values()
     notes = [f"{role}: {note}" if role else note for role, table in tables.items() for note in table.notes]
-    every_tag = dict.fromkeys(tag for table in tables.values() for tag in table.book.names)
-    ranges = {tag: [_range(table, tag) for table in tables.values()] for tag in every_tag}
-    absent = [tag for tag in every_tag if np.isnan(ranges[tag]).any()]
-    constant = [tag for tag in every_tag if not any(ranges[tag])]
+    ranges = [_ranges(table) for table in tables.values()]
+    every_tag = dict.fromkeys(tag for each in ranges for tag in each)
+    absent = [tag for tag in every_tag if any(math.isnan(each.get(tag, math.nan)) for each in ranges)]
+    constant = [tag for tag in every_tag if all(each.get(tag) == 0 for each in ranges)]
     kept = [tag for tag in every_tag if tag not in absent and tag not in constant]
     if absent:
         where = " in one of the tables" if len(tables) > 1 else ""
@@ -50,15 +51,21 @@ def shared_frames(tables: dict[str, Table]) -> tuple[list[pd.DataFrame], TagBook
     if len(kept) < 2:
         raise DataError(f"A network needs at least two tags that move. {' '.join(notes)}")
     book = TagBook(kept, first.book.descriptions, first.book.units)
-    frames = [table.frame.iloc[:, [table.book.names.index(tag) for tag in kept]] for table in tables.values()]
-    return [frame.copy() for frame in frames], book, notes
+    return [copy_of(table, kept) for table in tables.values()], book, notes
 
 
-def _range(table: Table, tag: Tag) -> float:
-    if tag not in table.book.names:
-        return np.nan
-    values = table.column(tag)
-    return float(np.fmax.reduce(values) - np.fmin.reduce(values))
+def copy_of(table: Table, tags: list[Tag], rows: np.ndarray | slice = slice(None)) -> pd.DataFrame:
+    """These tags in one block of memory, which `to_numpy` then gives without another copy."""
+    places = [table.book.names.index(tag) for tag in tags]
+    values = table.frame.to_numpy().T[places][:, rows].T
+    return pd.DataFrame(values, table.frame.index[rows], table.frame.columns[places], copy=False)
+
+
+def _ranges(table: Table) -> dict[Tag, float]:
+    values = table.frame.to_numpy()
+    return dict(
+        zip(table.book.names, (np.fmax.reduce(values) - np.fmin.reduce(values)).tolist(), strict=True)
+    )
 
 
 def rows_between(index: pd.Index, start: object, end: object) -> np.ndarray:

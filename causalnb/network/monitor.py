@@ -12,7 +12,7 @@ from causalnb.core.result import Result
 from causalnb.historian.stops import find_stops
 from causalnb.historian.table import Data, Table, Tag, TagBook, as_table
 from causalnb.historian.usable import STOPPED, Running, UsableRows, clock_steps, usable_rows
-from causalnb.network.inputs import check_width
+from causalnb.network.inputs import check_width, copy_of
 from causalnb.network.model import NormalModel, learn_model
 from causalnb.network.scores import FaultScores
 from causalnb.network.stream import Steps, Stream, check_same_period, skipped_rows
@@ -93,8 +93,8 @@ class FaultMonitor(Result):
         if self.model is None:
             return "Not fitted yet. Call fit with data from normal running."
         verdict = (
-            f"Watches {counted(len(self.book.names), 'tag')}, learnt from {self.settings['rows']:,} normal rows, "
-            f"with false alarms in at most {100 * self.false_alarm_rate:g}% of rows."
+            f"Watches {counted(len(self.book.names), 'tag')}, learnt from {self.settings['rows']:,} "
+            f"normal rows, with false alarms in at most {100 * self.false_alarm_rate:g}% of rows."
         )
         if len(drifting := self.model.habits.index[self.model.drifts]):
             verdict += f" Slow change raises no alarm in tags that drifted in training: {listing(drifting)}."
@@ -138,7 +138,7 @@ def _end_to_end(runs: list[Table], usable: list[UsableRows]) -> tuple[pd.DataFra
         if steps and run.has_clock:
             places[1:] += skipped_rows(run.frame.index.values, *steps).round(1).cumsum()
         skipped.append(np.diff(places[rows.mask], prepend=-np.inf).round(1) - 1)
-        frames.append(run.frame.iloc[rows.mask, [run.book.names.index(tag) for tag in tags]])
+        frames.append(copy_of(run, tags, rows.mask))
     if len(frames) > 1:  # their stamps may repeat, or be of different kinds
         frames = [pd.concat(frames, ignore_index=True)]
     return frames[0], np.concatenate(skipped), steps
@@ -148,8 +148,8 @@ def _with_readings(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     enough = (frame.count() >= FEWEST_READINGS).to_numpy()
     if len(frame) < FEWEST_TRAINING_ROWS or not enough.any():
         raise DataError(
-            f"The monitor needs at least {FEWEST_TRAINING_ROWS} usable rows of normal running, and does better "
-            f"with thousands. There are {len(frame):,}. {' '.join(notes[1:])}".strip()
+            f"The monitor needs at least {FEWEST_TRAINING_ROWS} usable rows of normal running, and does "
+            f"better with thousands. There are {len(frame):,}. {' '.join(notes[1:])}".strip()
         )
     if not enough.all():
         notes.append(

@@ -1,6 +1,7 @@
 """What the monitor makes of a table: an alarm per row, episodes and suspects."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from causalnb.historian.runs import runs_of
 from causalnb.historian.table import TagBook
 from causalnb.network.inputs import rows_between
 from causalnb.network.model import NormalModel
-from causalnb.network.suspects import describe_changes, evidence, in_words
+from causalnb.network.suspects import describe_changes, evidence, in_words, shifts_of
 
 QUIET_ROWS = 10
 """An episode ends after this many rows without an alarm."""
@@ -39,7 +40,7 @@ class FaultScores(Result):
 
     def suspects(self, start: object = None, end: object = None) -> pd.Series:
         """The evidence against each tag, most likely first, from the period's alarms or else all its rows."""
-        found = sum(evidence(self.residuals.to_numpy()[self._rows(start, end)], self.model))
+        found = sum(evidence(*self._signs(self._rows(start, end)), self.model))
         return pd.Series(found, self.data.columns, name="evidence").sort_values(
             ascending=False, kind="stable"
         )
@@ -47,9 +48,7 @@ class FaultScores(Result):
     def explain(self, start: object = None, end: object = None) -> pd.DataFrame:
         """The suspects with what changed: "level", "spread", "relation" (to its `neighbours`) or "stuck"."""
         rows = self._rows(start, end)
-        table = describe_changes(
-            self.data.iloc[rows], self.residuals.to_numpy()[rows], self.normal, self.model
-        )
+        table = describe_changes(self.data.iloc[rows], *self._signs(rows), self.normal, self.model)
         table["finding"] = [
             in_words(finding, self.book.units.get(tag, "")) for tag, finding in table.iterrows()
         ]
@@ -57,13 +56,13 @@ class FaultScores(Result):
 
     def episodes(self) -> pd.DataFrame:
         """Each spell of alarms: its onset, end, number of alarmed rows, peak score and first suspect."""
-        score, residuals, index = self.score.to_numpy(), self.residuals.to_numpy(), self.score.index
+        score, index = self.score.to_numpy(), self.score.index
         runs = runs_of(score > 1)
         begins = runs[:, 0] - np.r_[-np.inf, runs[:-1, 1]][: len(runs)] >= QUIET_ROWS
         found = []
         for start, stop in zip(runs[begins, 0], runs[np.roll(begins, -1), 1], strict=True):
             rows = start + np.flatnonzero(score[start:stop] > 1)
-            suspect = self.book.names[np.argmax(sum(evidence(residuals[self._thinned(rows)], self.model)))]
+            suspect = self.book.names[np.argmax(sum(evidence(*self._signs(self._thinned(rows)), self.model)))]
             first, last = sorted([index[start], index[stop - 1]])
             found.append((first, last, len(rows), float(score[rows].max()), suspect))
         return pd.DataFrame(found, columns=["onset", "end", "rows", "peak", "suspect"])
@@ -72,6 +71,13 @@ class FaultScores(Result):
         period = rows_between(self.score.index, start, end)
         alarmed = period & (self.score.to_numpy() > 1)
         return self._thinned(np.flatnonzero(alarmed if alarmed.any() else period))
+
+    @cached_property
+    def _columns(self) -> list[np.ndarray]:
+        return [values.to_numpy() for _, values in self.data.items()]
+
+    def _signs(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.residuals.to_numpy()[rows], shifts_of(self._columns, rows, self.model)
 
     def _thinned(self, rows: np.ndarray) -> np.ndarray:
         return rows[:: len(rows) * len(self.book.names) // MOST_SUSPECT_VALUES + 1]

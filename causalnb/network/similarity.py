@@ -87,8 +87,9 @@ def _terms(values: np.ndarray, centre: np.ndarray, gaps: bool) -> np.ndarray:
 
 
 def _grams(terms: np.ndarray, rows: int, step: int) -> np.ndarray:
-    blocks = sliding_window_view(terms, rows, axis=0)[::step]
-    return blocks @ blocks.swapaxes(1, 2)
+    # Given one array twice, NumPy would take its symmetric routine, which is slow on small blocks.
+    left, right = (sliding_window_view(each, rows, axis=0)[::step] for each in (terms, terms.copy()))
+    return left @ right.swapaxes(1, 2)
 
 
 def _total_moments(values: np.ndarray) -> np.ndarray:

@@ -125,7 +125,7 @@ def sliding_networks(
     if normal is not None:
         if len(reference) < FEWEST_WINDOWS * rows:
             raise DataError(
-                f"Limits need normal data for {FEWEST_WINDOWS} windows, and there are {len(reference):,} rows. "
+                f"Limits need normal data for {FEWEST_WINDOWS} windows; there are {len(reference):,} rows. "
                 f"Give more, or a window of at most {len(reference) // FEWEST_WINDOWS:,} rows."
             )
         limits = normal_limits(reference.to_numpy(), rows, method, threshold)

@@ -9,7 +9,7 @@ import pandas as pd
 from causalnb.core.errors import DataError, counted, listing
 from causalnb.historian.table import Data, Table, Tag, as_table
 from causalnb.historian.usable import Running, clock_steps, running_condition
-from causalnb.network.model import Reader
+from causalnb.network.reader import Reader
 from causalnb.network.scores import FaultScores
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def check_same_period(learnt: Steps | None, given: Steps | None) -> None:
 
 
 def skipped_rows(times: np.ndarray, period: pd.Timedelta, longest_step: pd.Timedelta) -> np.ndarray:
-    """For each time but the first, the rows missing before it. Infinite where the clock starts again."""
+    """For each time but the first, the rows missing before it: infinite where the clock restarts."""
     steps = np.diff(times)
     skipped = np.where(steps > longest_step.to_timedelta64(), steps / period.to_timedelta64() - 1, 0.0)
     skipped[steps < -period.to_timedelta64()] = np.inf

@@ -9,13 +9,18 @@ from causalnb.network.model import NormalModel
 from causalnb.network.similarity import similarity_of
 
 STUCK_EVIDENCE = 25.0
+UNMOVED_DISCOUNT = 0.25
+ROWS_AROUND_ONSET = 20
 CLEAR_EVIDENCE = 0.1
 CLEAR_SPREAD_RATIO = 1.3
 CLEAR_RELATION_CHANGE = 0.2
 
 
-def evidence(residuals: np.ndarray, model: NormalModel) -> tuple[np.ndarray, np.ndarray]:
-    """Per tag, the residual energy beyond normal: that of a steady offset, and that of scatter."""
+def evidence(residuals: np.ndarray, shifts: np.ndarray, model: NormalModel) -> tuple[np.ndarray, np.ndarray]:
+    """Per tag, the residual energy beyond normal: that of a steady offset, and that of scatter.
+
+    `shifts` are the tags' own moves, in their spreads. Of two tags that disagree, the one that moved is blamed.
+    """
     known = np.isfinite(residuals)
     counts = np.maximum(known.sum(axis=0), 1)
     filled = np.where(known, residuals, 0).astype(float)
@@ -23,15 +28,30 @@ def evidence(residuals: np.ndarray, model: NormalModel) -> tuple[np.ndarray, np.
     scatter = np.einsum("ij,ij->j", filled, filled) / counts - mean**2
     # An offset may lie in the process, where it shifts one residual, or in an instrument.
     offset = np.maximum(mean**2, (mean @ model.bias_finder) ** 2) * known.any(axis=0)
+    offset *= 1 - UNMOVED_DISCOUNT / (1 + np.nan_to_num(shifts) ** 2)
     stuck = np.isinf(residuals).mean(axis=0)
     return offset, np.maximum(scatter - 1, 0) + stuck * (STUCK_EVIDENCE + 2 * np.max(offset + scatter))
 
 
+def shifts_of(columns: list[np.ndarray], rows: np.ndarray, model: NormalModel) -> np.ndarray:
+    """Each tag's move from normal, in its spreads. A drifting tag's is that across the first of the rows."""
+    before = np.arange(rows[0] - ROWS_AROUND_ONSET, rows[0]).clip(0)
+    parts = rows[:: len(rows) // 500 + 1], rows[:ROWS_AROUND_ONSET], before
+    during, first, earlier = (_means(np.array([values[part] for values in columns])) for part in parts)
+    moves = np.where(model.drifts, first - earlier, during - model.habits["centre"].to_numpy())
+    return moves / model.habits["spread"].to_numpy()
+
+
+def _means(values: np.ndarray) -> np.ndarray:
+    counts = np.count_nonzero(~np.isnan(values), axis=1)
+    return np.nansum(values, axis=1) / np.where(counts, counts, np.nan)
+
+
 def describe_changes(
-    data: pd.DataFrame, residuals: np.ndarray, normal: pd.DataFrame, model: NormalModel
+    data: pd.DataFrame, residuals: np.ndarray, shifts: np.ndarray, normal: pd.DataFrame, model: NormalModel
 ) -> pd.DataFrame:
     """Per tag: evidence, change, shift, spread ratio, and the neighbours whose relation to it changed."""
-    offset, scatter = evidence(residuals, model)
+    offset, scatter = evidence(residuals, shifts, model)
     moved = np.abs(similarity_of(data.to_numpy(), "cosine") - similarity_of(normal.to_numpy(), "cosine"))
     varies = (normal.max() > normal.min()).to_numpy()
     ratio = (data.std() / normal.std().where(varies)).to_numpy()

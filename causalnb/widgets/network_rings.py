@@ -27,6 +27,14 @@ class Upkeep(FrontEnd):
     dark = Synced(False)
 
 
+class View(ipycytoscape.CytoscapeWidget):
+    """Its parent would make two empty graphs on the way, and leave them open."""
+
+    def __init__(self, graph: ipycytoscape.Graph, **options: Any) -> None:
+        ipywidgets.DOMWidget.__init__(self, graph=graph, **options)
+        self.on_msg(self._handle_interaction)
+
+
 class Rings(ipywidgets.VBox):
     """Three views of one graph, which is made once: adding or removing elements leaks models.
 
@@ -144,10 +152,7 @@ class Rings(ipywidgets.VBox):
 
 def _view(graph: ipycytoscape.Graph) -> ipycytoscape.CytoscapeWidget:
     still = {"user_zooming_enabled": False, "user_panning_enabled": False, "auto_ungrabify": True}
-    view = ipycytoscape.CytoscapeWidget(cytoscape_layout={"name": "preset", "padding": 0}, **still)
-    view.graph.close()  # it makes an empty graph of its own
-    view.graph = graph
-    return view.add_class("cnb-ring")
+    return View(graph, cytoscape_layout={"name": "preset", "padding": 0}, **still).add_class("cnb-ring")
 
 
 def _legend(side: str) -> ipywidgets.HTML:

@@ -1,4 +1,4 @@
-"""The network viewer's charts: the metrics and the alarm over time, the suspects, and one suspect's detail."""
+"""The network viewer's charts: metrics and alarm over time, the suspects, and one suspect's detail."""
 
 from collections.abc import Callable
 from typing import Any
