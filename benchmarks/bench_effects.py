@@ -6,6 +6,7 @@ one matching of the same rows and covariates, without an interval.
 
 import logging
 import time
+import timeit
 import warnings
 from collections.abc import Callable, Iterator
 from statistics import median
@@ -71,8 +72,9 @@ def _timeline(size: str) -> Iterator[Measurement]:
         f"effect_timeline, {rows}, {len(timeline.edges)} edges", wall, megabytes, remark=resident
     )
 
-    theirs = best_seconds(_dowhy(window))
-    remark = f"on {core_count()} cores; {theirs * estimates / cpu:.0f}x by processor time; target 100x"
+    peer = _dowhy(window)
+    theirs, their_cpu = best_seconds(peer), min(timeit.repeat(peer, timer=time.process_time, number=1))
+    remark = f"on {core_count()} cores; {their_cpu * estimates / cpu:.0f}x by processor time; target 100x"
     yield Measurement(f"one estimate, {len(window) + 2:,} rows", wall / estimates, 0, "DoWhy", theirs, remark)
 
     hour = fan.data[fan.data.index > fan.data.index[-1] - pd.Timedelta("1h")].shift(freq="1h")

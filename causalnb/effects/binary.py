@@ -144,7 +144,7 @@ def _groups(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
 def _cuts(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
     """Batches in row order. Both groups have an equal say, so that a short trial spans several."""
     rows, places = len(sample.treated), np.flatnonzero(sample.treated)
-    edges = np.arange(rows + 1)
+    edges: np.ndarray = np.arange(rows + 1)
     if rows > (batches := BATCHES if sample.has_clock else MOST_BATCHES):
         shares = np.cumsum(np.where(sample.treated, 0.5 / len(places), 0.5 / (rows - len(places))))
         edges = np.unique(np.r_[0, np.searchsorted(shares, np.arange(1, batches) / batches), rows])
