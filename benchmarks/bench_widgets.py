@@ -3,6 +3,7 @@
 Times are the browser's own and include the kernel. Each is the median of several.
 """
 
+import time
 from collections.abc import Callable, Iterator
 from statistics import median
 
@@ -11,6 +12,7 @@ from tests.browser.lab import open_lab
 
 TAGS = {"small": 3, "usual": 10, "large": 100}
 REPEATS = 7
+DRAG_SECONDS = 5
 SLIDER_TARGET = 0.1
 
 # Short groups and no floor on strength leave many doubtful edges, so that each step of a slider changes some.
@@ -55,8 +57,33 @@ def _redraws(notebook, tags: int) -> Iterator[Measurement]:
 
     yield timed("ThresholdExplorer: CRR slider", slide("CRR"), SLIDER_TARGET)
     yield timed("ThresholdExplorer: DDA slider", slide("DDA"), SLIDER_TARGET)
+    yield _after_dragging(notebook, f"{tags} tags, {edges} edges")
     yield timed("ThresholdExplorer: an edge's evidence", click(explorer))
     yield timed("ExpertEditor: an edit, rescored and drawn", click(editor))
+
+
+def _after_dragging(notebook, size: str, seconds: float = DRAG_SECONDS) -> Measurement:
+    """How long the drawing takes to catch up with a slider that was dragged to and fro, and what it left."""
+
+    def drag() -> None:
+        handle, mouse, ends = notebook.slider("CRR"), notebook.page.mouse, time.monotonic() + seconds
+        handle.hover()
+        box = handle.bounding_box()
+        mouse.down()
+        while time.monotonic() < ends:
+            for offset in (140, -30):
+                mouse.move(box["x"] + offset, box["y"], steps=20)
+        mouse.move(box["x"] + box["width"] / 2, box["y"])
+        mouse.up()
+
+    held = "len(ipywidgets.widgets.widget._instances), psutil.Process().memory_info().rss"
+    notebook.run("import ipywidgets, psutil")
+    models, memory = notebook.value(held)
+    late = notebook.redraw_seconds(drag)
+    models_after, memory_after = notebook.value(held)
+    case = f"ThresholdExplorer: catching up after {seconds:g} s of dragging, {size}"
+    megabytes = max(0, memory_after - memory) / 1e6
+    return Measurement(case, late, megabytes, remark=f"{models_after - models} new widget models")
 
 
 if __name__ == "__main__":

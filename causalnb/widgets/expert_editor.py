@@ -42,7 +42,7 @@ LOOKS = {
 FOUND = Look("was found to drive", GREY, "faint", "·")
 REFUSED = Look("cannot be joined to", ORANGE, "lagged", "!", "not added")
 HINTS = {
-    "graph": "Drag from a cause to its effect, or click one and then the other. Click an edge to change it.",
+    "graph": "Drag or click from a cause to its effect. Click an edge to change it.",
     "matrix": "Click a cell to set it, and again to clear it. Causes are the rows.",
 }
 

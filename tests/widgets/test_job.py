@@ -122,3 +122,15 @@ def test_a_failed_request_that_was_replaced_says_nothing():
     release.set()
     job.wait(PATIENCE)
     assert errors == []
+
+
+def test_interrupting_a_cell_that_waits_stops_the_work(monkeypatch):
+    def interrupt(_seconds):
+        raise KeyboardInterrupt
+
+    job = running(Endless())
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(job._idle, "wait", interrupt)
+        job.wait()
+    job.wait(PATIENCE)
+    assert job.status.value == "Stopped."

@@ -11,7 +11,6 @@ from bqplot.traits import Date  # not the attribute bqplot.traits, which is bqsc
 from causalnb.widgets.kit import markup
 
 MARGIN = {"top": 8, "right": 16, "bottom": 40, "left": 60}
-HEIGHT_FOR_EVERY_TICK = 220
 
 
 class ClockScale(bqplot.DateScale):
@@ -54,8 +53,6 @@ class Chart(ipywidgets.VBox):
         )
         super().__init__([self.legend, self.figure])
         self.add_class("cnb-chart")
-        if height < HEIGHT_FOR_EVERY_TICK:
-            self.add_class("cnb-short")
 
     def add(self, kind: type[bqplot.Mark], **options: Any) -> Any:
         """A new mark above the others. `scales` adds to the chart's own, or replaces one of them."""

@@ -20,9 +20,9 @@ from causalnb.widgets.kit.job import Job
 
 
 class CodeLine(FrontEnd):
-    """The state as code, with a Copy button. It also brings the theme to the page."""
+    """The state as code, with a Copy button. It also brings the theme and panel.js to the page."""
 
-    _esm = module("code_line.js")
+    _esm = module("panel.js")
     _css = theme_css()
     code = Synced("")
     hides = Synced("")

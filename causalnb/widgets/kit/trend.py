@@ -133,7 +133,6 @@ class Trend(Chart):
         self.pointer = Pointer(margin=self.figure.fig_margin).add_class("cnb-pointer")
         self.pointer.on_event("reset", lambda _: axis.reset())
         self.children = [self.legend, ipywidgets.Box([self.figure, self.pointer]).add_class("cnb-stack")]
-        self.add_class("cnb-trend")
         axis.on_zoom(self._refine)
 
     def plot(
