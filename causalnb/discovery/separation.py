@@ -14,6 +14,8 @@ from causalnb.discovery.system import System
 
 EVIDENCE, PER_FURTHER_TERM = 12.0, 2.0
 """The chi-squared that an edge must keep under every choice."""
+BEYOND_DOUBT = 400.0
+"""An edge with this much is not tried against neighbours: together they can replace any noisy sensor."""
 NEIGHBOUR_LAGS = 2
 
 
@@ -51,6 +53,8 @@ def _choices(system: System, equation: Equation, cause: int) -> Iterator[np.ndar
     """Terms to hold fixed: none; the other causes of both ends; each neighbour alone; all neighbours."""
     design, ends = system.design, {cause, equation.effect}
     yield np.empty(0, int)
+    if equation.edges[cause].share * design.rows > BEYOND_DOUBT:
+        return
     both = np.union1d(equation.terms, system.equations[cause].terms)
     yield both[(design.tag[both] != cause) & (design.tag[both] != equation.effect)]
     neighbours = equation.causes | system.equations[cause].causes

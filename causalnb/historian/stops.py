@@ -60,8 +60,10 @@ def _resting(values: np.ndarray) -> np.ndarray | None:
     count = np.count_nonzero(resting)
     if count < 3 or np.count_nonzero(values <= 2 * limit) > 1.3 * count:
         return None
-    if np.ptp(np.quantile(values[_sample(np.flatnonzero(resting))], [0.25, 0.75])) > 0.15 * limit:
-        return None  # a tag that wanders near zero is not at rest
+    at_rest = _sample(np.flatnonzero(resting))
+    jitter = np.nanmedian(np.abs(values[at_rest] - values[at_rest - 1]))
+    if np.ptp(np.quantile(values[at_rest], [0.25, 0.75])) > max(0.15 * limit, 2 * jitter):
+        return None  # a tag that wanders near zero is not at rest; one with a noisy sensor is
     runs_by_chance = count * (1 - count / len(values))
     return resting if len(runs_of(resting)) < 0.35 * runs_by_chance else None
 

@@ -32,6 +32,23 @@ def test_a_stop_with_noisy_zeros_is_found_whatever_its_length(machine, rows):
     assert unusable(machine) == list(range(299, 301 + rows))
 
 
+def test_a_stop_is_found_through_sensor_noise(machine):
+    machine.iloc[300:800, :3] *= 0
+    noisy = machine + np.random.default_rng(1).normal(0, 0.03, machine.shape) * machine.iloc[0].to_numpy()
+    assert unusable(noisy) == list(range(299, 801))
+
+
+def test_random_walks_near_zero_are_no_stop():
+    walks = np.random.default_rng(0).normal(size=(150, 2000, 2)).cumsum(axis=1)
+    assert [walk for walk in walks if unusable(pd.DataFrame(walk))] == []
+
+
+def test_a_tag_that_also_idles_while_the_machine_runs_does_not_lengthen_the_stop(machine):
+    machine.iloc[300:600, :3] = 0
+    machine.iloc[600:1400, 1] = 0
+    assert unusable(machine) == list(range(299, 601))
+
+
 @pytest.mark.parametrize("value", [0.0, 100.0])
 def test_one_closed_or_pinned_tag_removes_no_rows(machine, value):
     machine.iloc[300:900, 1] = value
