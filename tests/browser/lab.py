@@ -153,6 +153,7 @@ def _address(server, runtime, log):
     deadline = time.monotonic() + PATIENCE
     while server.poll() is None and time.monotonic() < deadline:
         if "is running at" in log.read_text(errors="replace"):
-            return json.loads(next(runtime.glob("jpserver-*.json")).read_text())["url"]
+            with suppress(StopIteration, ValueError):  # the file is written a moment after that line
+                return json.loads(next(runtime.glob("jpserver-*.json")).read_text())["url"]
         time.sleep(0.1)
     raise RuntimeError(f"Jupyter did not start:\n{log.read_text(errors='replace')}")
