@@ -42,7 +42,8 @@ def check_install(shop: Workshop, *, source: str, python: str, pandas: int) -> N
 
     place.install(*TEST_TOOLS)
     shutil.copytree(shop.clone, place.home / "checks", ignore=shutil.ignore_patterns("causalnb", ".git"))
-    summary = place.run("pytest", "-q", *INSTALL_TESTS, folder="checks").splitlines()[-1]
+    options = ["--quiet", "--tb=short", "--disable-warnings"]
+    summary = place.run("pytest", *options, *INSTALL_TESTS, folder="checks").splitlines()[-1]
     print(f"  {summary}")
     if "skipped" in summary:
         raise Failed("A test was skipped.")
