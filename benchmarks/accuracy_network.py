@@ -184,9 +184,7 @@ def network_limits() -> pd.DataFrame:
             "windows": np.mean(
                 [cnb.sliding_networks(test, 400, normal=normal).changed.mean() for normal, test in pairs]
             ),
-            "comparisons": np.mean(
-                [cnb.compare_networks(normal, test.iloc[:1000]).changed for normal, test in pairs]
-            ),
+            "comparisons": np.mean([cnb.compare_networks(normal, test).changed for normal, test in pairs]),
         }
     return (100 * pd.DataFrame(rates).T).round(1)
 

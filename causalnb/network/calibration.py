@@ -41,7 +41,7 @@ def learn_limits(
     signals = make_signals(levels, residuals, usual, np.zeros((2, tags), np.float32))
     white_swing, swing_lasts = _swings_of_white_noise()
     means = signals[:, ENERGY:].sum(axis=0, dtype=float) / np.maximum((~np.isnan(residuals)).sum(axis=0), 1)
-    usual[ENERGY:] = np.maximum(means, [[1], [white_swing]])
+    usual[ENERGY:] = np.maximum(means, np.array([[1], [white_swing]]))
     signals = make_signals(levels, residuals, usual, np.zeros((2, tags), np.float32))
 
     unsettled = bool(drifts.any())

@@ -12,8 +12,8 @@ from causalnb.core.result import Result
 from causalnb.historian.table import Data, Table, Tag, TagBook
 from causalnb.historian.usable import Running
 from causalnb.network.inputs import running_table, shared_frames
-from causalnb.network.limits import FEWEST_WINDOWS, normal_limits
-from causalnb.network.similarity import FEWEST_ROWS, change_per_tag, check_options
+from causalnb.network.limits import change_limit
+from causalnb.network.similarity import change_per_tag, check_options
 from causalnb.network.snapshot import SimilarityNetwork, network_of
 
 LINK_CHANGES = ["gained", "lost", "flipped", "kept"]
@@ -126,8 +126,5 @@ def compare_networks(
         if len(still := frame.columns[frame.max() == frame.min()]):
             notes.append(f"{role}: constant, and so without links: {listing(still)}.")
     before, after = (network_of(frame, book, method, threshold) for frame in frames)
-    window, limit = min(len(frames[1]), len(frames[0]) // FEWEST_WINDOWS), np.nan
-    if window >= FEWEST_ROWS:
-        limit = float(normal_limits(frames[0].to_numpy(), window, method, threshold).loc["change", "high"])
-        notes.append(f"The limit was learnt from stretches of {window:,} normal rows.")
+    limit = change_limit(frames[0].to_numpy(), len(frames[1]), method)
     return NetworkDiff(normal=before, test=after, limit=limit, notes=notes, settings=dict(before.settings))

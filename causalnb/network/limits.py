@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from causalnb.network.similarity import METRICS, change_per_tag, metrics_of, window_similarities
+from causalnb.network.similarity import FEWEST_ROWS, METRICS, change_per_tag, metrics_of, window_similarities
 
 FEWEST_WINDOWS = 4
 MOST_WINDOWS = 200
-CHANCE = 0.01
+CHANCE = 0.005
+SHRINKING = 0.4
+"""It would be one half for independent rows."""
 
 
 def normal_limits(normal: np.ndarray, window: int, method: str, threshold: float) -> pd.DataFrame:
@@ -34,3 +36,15 @@ def normal_limits(normal: np.ndarray, window: int, method: str, threshold: float
     high = np.maximum(seen.mean(axis=0) + reach, seen.max(axis=0) + 1e-9)
     low[-1] = 0
     return pd.DataFrame({"low": low, "high": high}, [*METRICS, "change"])
+
+
+def change_limit(normal: np.ndarray, test_rows: int, method: str) -> float:
+    """The limit for a test table of this length, or NaN if there are too few normal rows to learn it."""
+    rows = len(normal)
+    window = min(test_rows, rows // FEWEST_WINDOWS)
+    if window < FEWEST_ROWS:
+        return np.nan
+    limit = normal_limits(normal, window, method, threshold=1).loc["change", "high"]
+    if window < test_rows:  # chance differences shrink with more rows, though slowly if the tags are slow
+        limit *= ((1 / test_rows + 1 / rows) / (1 / window + 1 / (rows - window))) ** SHRINKING
+    return float(limit)

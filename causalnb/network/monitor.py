@@ -47,7 +47,11 @@ class FaultMonitor(Result):
         check_number("false_alarm_rate", self.false_alarm_rate, 1e-9, 0.5)
 
     def fit(
-        self, normal: Data | Sequence[Data], *, tags: Iterable[Tag] | None = None, running: Running = None
+        self,
+        normal: Data | Table | Sequence[Data],
+        *,
+        tags: Iterable[Tag] | None = None,
+        running: Running = None,
     ) -> "FaultMonitor":
         """Learn from one table or a list of runs, which may share stamps. Stops are left out."""
         tags = tags if tags is None or isinstance(tags, str) else list(tags)

@@ -64,7 +64,7 @@ class Reader:
         levels, doubt = np.empty((2, LAGS + len(skipped), len(values)), np.float32)
         levels[:LAGS], doubt[:LAGS] = self._levels, self._doubt
         doubted = to_levels(values, skipped, self._habits, self._memory, levels[LAGS:], doubt[LAGS:])
-        doubted |= self._doubt.any()
+        doubted |= bool(self._doubt.any())
         self._levels, self._doubt = levels[-LAGS:], doubt[-LAGS:]
         return levels[LAGS:], apply_weights(self._weights, levels), doubt if doubted else None
 

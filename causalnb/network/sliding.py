@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -164,4 +164,4 @@ def _rows(option: str, length: Length, index: pd.Index, fewest: int) -> int:
         except ValueError as error:
             raise DataError(f'{option} must be a number of rows or a duration like "8h": {error}') from error
     check_number(option, length, fewest, len(index), whole=True)
-    return int(length)
+    return cast(int, length)

@@ -23,7 +23,7 @@ Steps = tuple[pd.Timedelta, pd.Timedelta]
 def check_same_period(learnt: Steps | None, given: Steps | None) -> None:
     if learnt and given and (given[0] > learnt[1] or learnt[0] > given[1]):
         raise DataError(
-            f"The monitor learns from a row every {learnt[0].total_seconds():g} s, and this table has one every "
+            f"The monitor learns from a row every {learnt[0].total_seconds():g} s; this table has one every "
             f"{given[0].total_seconds():g} s. Read both at the same interval, with read_historian's every=."
         )
 

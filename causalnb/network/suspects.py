@@ -19,7 +19,7 @@ CLEAR_RELATION_CHANGE = 0.2
 def evidence(residuals: np.ndarray, shifts: np.ndarray, model: NormalModel) -> tuple[np.ndarray, np.ndarray]:
     """Per tag, the residual energy beyond normal: that of a steady offset, and that of scatter.
 
-    `shifts` are the tags' own moves, in their spreads. Of two tags that disagree, the one that moved is blamed.
+    `shifts` are the tags' own moves, in their spreads. If two disagree, the one that moved is blamed.
     """
     known = np.isfinite(residuals)
     counts = np.maximum(known.sum(axis=0), 1)

@@ -49,7 +49,7 @@ def plot_network(network: SimilarityNetwork) -> Figure:
 @styled
 def plot_difference(diff: NetworkDiff) -> Figure:
     figure = new_figure(10, 6.8)
-    top, bottom = figure.subfigures(2, 1, height_ratios=[3, 2])
+    top, bottom = figure.subfigures(2, 1, squeeze=False, height_ratios=[3, 2])[:, 0]
     angles = ring.ring_angles(diff.normal.similarity, ring.known_groups(diff.book.names))
     links, suspects = diff.links, diff.suspects
     titles = {"normal": "Normal", "test": "Test", "change": f"Difference: {_count(links, 'most changed')}"}
@@ -131,7 +131,7 @@ def _draw_ring(
 
 
 def _legend(figure: Any, looks: Mapping[str, tuple[str, str]]) -> None:
-    keys = [Line2D([], [], color=colour, ls=style, label=name) for name, (colour, style) in looks.items()]  # type: ignore[arg-type]
+    keys = [Line2D([], [], color=colour, ls=style, label=name) for name, (colour, style) in looks.items()]
     figure.legend(handles=keys, loc="outside lower center", ncols=len(keys))
 
 

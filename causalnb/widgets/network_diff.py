@@ -176,8 +176,9 @@ class NetworkDiffViewer(Panel):
         fault = self.fault and self.fault.value
 
         def work() -> Findings:
-            is_new = fault is not None and known.pair.settings["fault"] != fault
-            return self._study(eastman_pair(fault) if is_new else known.pair, *options, known)
+            if fault is None or fault == known.pair.settings["fault"]:
+                return self._study(known.pair, *options, known)
+            return self._study(eastman_pair(fault), *options, known)
 
         self.job.run(work, self._show, "Comparing networks", stopped=self._restore_controls)
 

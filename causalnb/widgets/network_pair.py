@@ -49,8 +49,8 @@ class Pair:
             return self.scores, ""
         try:
             shared = [tag for tag in self.normal.book.names if tag in self.test.book.names]
-            monitor = FaultMonitor().fit(self.normal, tags=shared, running=self.running)  # type: ignore[arg-type]
-            return monitor.score(self.test, running=self.running), ""  # type: ignore[arg-type]
+            monitor = FaultMonitor().fit(self.normal, tags=shared, running=self.running)
+            return monitor.score(self.test, running=self.running), ""
         except DataError as error:
             return None, f"There is no alarm to show. {error}"
 

@@ -3,12 +3,13 @@ from playwright.sync_api import expect
 HOSTILE = "<img src=x onerror=alert(1)> 温度"
 SETUP = f"""
 import causalnb as cnb
-normal, test = (cnb.datasets.tennessee_eastman(f).data.rename(columns={{"XMEAS21": {HOSTILE!r}}}) for f in (0, 11))
+names = {{"XMEAS21": {HOSTILE!r}}}
+normal, test = (cnb.datasets.tennessee_eastman(fault).data.rename(columns=names) for fault in (0, 11))
 """
 DRAWN = "(ring) => ring._cyreg.cy.edges(':visible').length"
 PLACE = """(ring) => {
-  const { x, y } = ring._cyreg.cy.nodes().filter((node) => node.style("label") === "XMEAS3")[0].renderedPosition();
-  return { x, y };
+  const [dot] = ring._cyreg.cy.nodes().filter((node) => node.style("label") === "XMEAS3");
+  return dot.renderedPosition();
 }"""
 
 

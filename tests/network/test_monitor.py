@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -113,7 +115,7 @@ def awkward():
 def test_streaming_equals_scoring_at_once(awkward, cuts):
     fitted, data, whole = awkward
     stream, edges = fitted.stream(), sorted([0, 1, 2, 3, *cuts, len(data)])
-    pieces = [stream.update(data.iloc[start:stop]) for start, stop in zip(edges, edges[1:], strict=False)]
+    pieces = [stream.update(data.iloc[start:stop]) for start, stop in pairwise(edges)]
     pd.testing.assert_series_equal(pd.concat([piece.alarm for piece in pieces]), whole.alarm)
     np.testing.assert_allclose(pd.concat([piece.score for piece in pieces]), whole.score, atol=1e-4)
 
