@@ -10,8 +10,9 @@ from IPython.core.error import UsageError
 from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
 from IPython.core.magic_arguments import MagicArgumentParser
 
-import causalnb
 from causalnb.core.errors import DataError
+from causalnb.historian.catalog import list_tags
+from causalnb.historian.reader import read_historian
 
 WORD = re.compile(r"""(?:"[^"]*"|(?<![\w\\/])'[^']*'|\{[^{}]*\}|[^\s"])+""")
 QUOTED = re.compile(r""""([^"]*)"|(?<![\w\\/])'([^']*)'""")
@@ -88,12 +89,12 @@ class HistorianMagics(Magics):
     @no_var_expand
     @line_cell_magic
     def historian(self, line: str, cell: str | None = None) -> Any:
-        return self._run(READ, causalnb.read_historian, line, cell, "history")
+        return self._run(READ, read_historian, line, cell, "history")
 
     @no_var_expand
     @line_cell_magic
     def historian_tags(self, line: str, cell: str | None = None) -> Any:
-        return self._run(LIST, causalnb.list_tags, line, cell, None)
+        return self._run(LIST, list_tags, line, cell, None)
 
     historian.__doc__, historian_tags.__doc__ = READ.format_help(), LIST.format_help()
 
@@ -220,7 +221,7 @@ def _tags_of(typed: str, variables: dict[str, Any]) -> list[str]:
     """Only a file is opened for a key press, never a server."""
     try:
         source = parse_line(READ, typed.partition(" ")[2].partition(" --")[0], variables)["source"]
-        return list(causalnb.list_tags(source).index) if Path(source).expanduser().exists() else []
+        return list(list_tags(source).index) if Path(source).expanduser().exists() else []
     except (DataError, OSError, TypeError, UsageError):
         return []
 

@@ -1,6 +1,7 @@
 """What tags are called across files, which of them were asked for, and so which columns to read."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import PurePosixPath
@@ -17,15 +18,14 @@ from causalnb.historian.request import Request
 MONTHS_IN_ENGLISH = "january february march april may june july august september october november december"
 MONTHS = "|".join(f"{name[:3]}({name[3:]})?" for name in MONTHS_IN_ENGLISH.split())
 YEAR_AND_MONTH = r"20[1-9]\d[-_. 年]?(0[1-9]|1[0-2])月?([-_. ]?[0-3]\d日?)?"
-DATE_IN_A_NAME = re.compile(
-    rf"[-_ ]*(?<![a-z\d])({YEAR_AND_MONTH}|({MONTHS})([-_ ]?20\d\d)?)(?![a-z\d])", re.I
-)
+PART_OF_A_SERIES = rf"{YEAR_AND_MONTH}|({MONTHS})([-_ ]?20\d\d)?|part[-_ ]?\d+"
+SERIES_IN_A_NAME = re.compile(rf"[-_ ]*(?<![a-z\d])({PART_OF_A_SERIES})(?![a-z\d])", re.IGNORECASE)
 NOT_PLAIN = re.compile(r"[^\d.,+\-eE]")
 ISO_TIME = re.compile(r"0000-00-00([ T]00:00(:00(\.0{1,6})?)?)?")
 
 
 def long_name(key: str, column: str) -> str:
-    return f"{key}.{column}" if column else key
+    return f"{key}.{column}" if key and column else key or column
 
 
 def short_name(tag: str) -> str:
@@ -34,25 +34,26 @@ def short_name(tag: str) -> str:
 
 
 def file_labels(layouts: list[Layout]) -> list[str]:
-    """The shortest part of each table's path that tells it from the others."""
+    """The shortest end of each table's path that tells it from the others, less any month or part number."""
     paths = [PurePosixPath(layout.table.stem).parts for layout in layouts]
-    for depth in range(1, max(map(len, paths)) + 1):
+    for depth in range(1, max(1, *map(len, paths)) + 1):
         labels = ["/".join(parts[-depth:]) for parts in paths]
         if len(set(labels)) == len(labels):
-            return labels
-    return [f"{layout.table.name} ({number})" for number, layout in enumerate(layouts, 1)]
+            break
+    return [SERIES_IN_A_NAME.sub("", label).strip("-_ /") for label in labels]
 
 
 def name_by_file(layouts: list[Layout]) -> None:
     """Among several files, one whose only column is called "Value" holds the tag that it is named after."""
+    uses = Counter(signal.name for layout in layouts for signal in layout.signals)
     for layout, label in zip(layouts, file_labels(layouts), strict=True):
-        if len(layouts) > 1 and len(layout.signals) == 1 and layout.tag_column is None:
-            signal, undated = layout.signals[0], DATE_IN_A_NAME.sub("", label).strip("-_ /")
+        if len(layouts) > 1 and len(layout.signals) == 1 and layout.tag_column is None and label:
+            signal = layout.signals[0]
             if key_of(signal.name) in headings.VALUE or re.fullmatch(r"column \d+", signal.name):
-                signal.name = undated or signal.name
+                signal.name = label
                 layout.notes.append('Columns headed only "Value" are named after their files.')
-            else:
-                signal.description = signal.description or undated
+            elif uses[signal.name] == 1:
+                signal.description = signal.description or label
 
 
 def keep_wanted(layouts: list[Layout], request: Request) -> None:
@@ -125,6 +126,7 @@ def plan_for(layout: Layout, request: Request) -> Plan:
     if layout.tag_column is not None:
         columns |= dict.fromkeys([layout.tag_column, *layout.detail_columns.values()], "label")
         names = table.column(layout.tag_column)
+        plan.tag_count = len(set(request.tags or names))
         has_aliases = (
             "description" in layout.detail_columns or layout.tag_names or any(map(short_name, names))
         )

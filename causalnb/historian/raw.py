@@ -44,6 +44,8 @@ class Plan:
     """Whether the last sample before `start` may be held into the period."""
     tag_column: int | None = None
     tags: list[str] | None = None
+    tag_count: int = 0
+    """About how many tags will be taken from a long table."""
     only_distinct: bool = False
     """Whether one of each set of equal rows will do."""
 
@@ -97,7 +99,9 @@ def as_array(cells: Sequence[Any]) -> pa.Array:
             return array
     except (pa.ArrowException, OverflowError, TypeError, ValueError):
         pass
-    return pa.array([as_text(cell) or None for cell in cells], pa.string())
+    # An exponent keeps a true 1.234 from being taken for a thousand among text with decimal commas.
+    texts = [f"{cell:.17e}" if isinstance(cell, float) and cell % 1 > 0 else as_text(cell) for cell in cells]
+    return pa.array([text or None for text in texts], pa.string())
 
 
 def _mixes_days(array: pa.Array, cells: Sequence[Any]) -> bool:
@@ -120,7 +124,7 @@ def sample_of(table: pa.Table | pa.RecordBatch) -> Rows:
 
 def from_frame(frame: pd.DataFrame) -> RawTable:
     """A DataFrame, which may be long or hold words, read like a file."""
-    if not isinstance(frame.index, pd.RangeIndex):
+    if frame.index.name or frame.index.dtype.kind != "i":
         frame = frame.reset_index(allow_duplicates=True)
     if frame.empty:
         raise NoTable("The table is empty.")

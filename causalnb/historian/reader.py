@@ -79,6 +79,8 @@ def read_historian(
     rows = sum(samples.rows for _, samples in tables)
     report = ReadReport(sources, rows, list(dict.fromkeys(log.notes)), set_aside_table(log.set_aside))
     described = pd.DataFrame([details[tag] for tag in data.columns], index=data.columns)
+    names = _without_lone_machine(data.columns.tolist(), details, layouts, request)
+    data.columns = described.index = pd.Index(names)
     return History(data=data, tags=described, report=report, settings=request.settings())
 
 
@@ -158,3 +160,14 @@ def _in_order(
     columns = list(dict.fromkeys(each for tag in order for each in successors.get(tag, [tag])))
     columns = [tag for tag in columns if tag in data or request.tags]
     return data if columns == data.columns.tolist() else data.reindex(columns=columns)
+
+
+def _without_lone_machine(
+    tags: list[str], details: Details, layouts: list[Layout], request: Request
+) -> list[str]:
+    """If the column of machines names only one, its tags keep their headings as written."""
+    headings = [signal.name for signal in layouts[0].signals]
+    if layouts[0].tag_column is None or not headings[0] or len(details) != len(headings):
+        return tags
+    written = dict(zip(details, headings, strict=True))
+    return [tag if tag in (request.tags or ()) else written.get(tag, tag) for tag in tags]

@@ -115,7 +115,7 @@ def zone_named(name: Any) -> tzinfo:
         size = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
         return timezone(-size if offset[1] == "-" else size)
     try:
-        return ZoneInfo(name)
+        return pd.Timestamp(0, tz=ZoneInfo(name).key).tz  # of the class that this pandas uses
     except (LookupError, OSError, TypeError, ValueError):
         raise unknown("time zone", name, sorted(available_timezones())) from None
 

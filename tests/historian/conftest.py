@@ -28,4 +28,4 @@ def read(write):
 def small_blocks(monkeypatch):
     """Cut even a small file into many batches, as a large one is."""
     monkeypatch.setattr("causalnb.historian.files.blocks.BLOCK_BYTES", 700)
-    monkeypatch.setattr("causalnb.historian.files.blocks.BLOCK_BYTES_PER_COLUMN", 1)
+    monkeypatch.setattr("causalnb.historian.files.blocks.BLOCK_BYTES_PER_TAG", 1)

@@ -203,3 +203,36 @@ def test_bad_options(write, options, message):
 def test_a_misspelt_file(write):
     with pytest.raises(cnb.DataError, match=r"Did you mean export\.csv"):
         cnb.read_historian(write("").with_name("exprot.csv"))
+
+
+def test_machines_by_month_and_a_series_of_parts(tmp_path):
+    for month in ("2024-01", "2024-02"):
+        for name, frame in (("A", FRAME), ("B", FRAME + 1)):
+            frame.loc[month, ["a"]].to_csv(tmp_path / f"{name}_{month}.csv")
+        FRAME.loc[month, "b"].rename("Value").to_csv(tmp_path / f"b-part{month[-1]}.csv")
+    holds(cnb.read_historian(tmp_path), **{"A.a": FRAME.a, "B.a": FRAME.a + 1, "b": FRAME.b})
+
+
+def test_a_true_number_among_text_with_decimal_commas(tmp_path):
+    pd.DataFrame({"a": [1.234, "2,5", "3,5", "Bad"]}, INDEX[:4]).to_excel(path := tmp_path / "a.xlsx")
+    holds(cnb.read_historian(path), a=[1.234, 2.5, 3.5, nan])
+
+
+def test_the_row_numbers_of_a_filtered_table_are_no_tag(tmp_path):
+    frame = FRAME.reset_index(drop=True).iloc[[0, 3, 4, 9]]
+    frame.to_parquet(path := tmp_path / "a.parquet")
+    for source in (path, frame):
+        holds(cnb.read_historian(source), a=frame.a, b=frame.b)
+
+
+def test_one_tag_of_a_wide_parquet_file(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(96, 40)), INDEX).add_prefix("T")
+    frame.to_parquet(path := tmp_path / "a.parquet")
+    same(cnb.read_historian(path, tags="T33"), frame[["T33"]])
+
+
+def test_two_exports_that_disagree_throughout_are_refused(tmp_path):
+    FRAME.to_csv(tmp_path / "fan_2024-02-05.csv")
+    (FRAME + 1).to_csv(tmp_path / "fan_2024-02-06.csv")
+    with pytest.raises(cnb.DataError, match="other values of a"):
+        cnb.read_historian(tmp_path)

@@ -67,7 +67,9 @@ def test_a_plot_keeps_a_lone_spike_and_does_not_bridge_a_hole(history):
 
 
 def test_it_saves_and_loads(read, tmp_path):
-    history = read("Time,a\n,bar\n2024-01-13 00:00,1\n2024-01-13 00:01,Bad\n", tz="+08:00", every="1min")
+    history = read(
+        "Time,a\n,bar\n2024-01-13 00:00,1\n2024-01-13 00:01,Bad\n", tz="Asia/Shanghai", every="1min"
+    )
     again = cnb.load(path := history.save(tmp_path / "a.cnb"))
     pd.testing.assert_frame_equal(again.data, history.data)
     pd.testing.assert_frame_equal(again.tags, history.tags)

@@ -151,6 +151,10 @@ def test_a_long_table_with_units_and_several_machines(read):
     holds(read(text, tags=["rpm"]), **{"A.rpm": [2, 6], "B.rpm": [4, 8]})
 
 
+def test_a_column_that_names_only_one_machine_changes_no_name(read):
+    holds(read(f"Time,Name,amps,rpm\n{T0},A,1,2\n{T1},A,3,4\n"), amps=[1, 3], rpm=[2, 4])
+
+
 def test_a_second_column_of_dates_is_not_a_clock(read):
     history = read(f"Time,a,Last service,b\n{T0},1,2023-05-01,2\n{T1},3,2023-05-01,4\n")
     holds(history, a=[1, 3], b=[2, 4])

@@ -41,17 +41,14 @@ def zip_member(opener: Opener, member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
 class _LimitedGzip(gzip.GzipFile):
     """A gzip file does not state its full size, so it is checked as it is read."""
 
-    packed = 0
-
     def read(self, size: Any = -1) -> bytes:
-        check_expansion(self.packed, self.tell())
+        check_expansion(self.fileobj.tell(), self.tell())  # type: ignore[union-attr]
         return super().read(size)
 
 
 @contextmanager
-def gunzipped(opener: Opener, packed: int) -> Iterator[IO[bytes]]:
+def gunzipped(opener: Opener) -> Iterator[IO[bytes]]:
     with opener() as stream, _LimitedGzip(fileobj=stream) as unpacked:
-        unpacked.packed = packed
         yield unpacked  # type: ignore[misc]
 
 

@@ -15,7 +15,8 @@ from causalnb.historian.cells.time_forms import shape_of
 from causalnb.historian.raw import Cells, Plan
 
 BLOCK_BYTES = 2 << 20
-BLOCK_BYTES_PER_COLUMN = 32 << 10
+BLOCK_BYTES_PER_TAG = 32 << 10
+"""Each tag costs a little in each block, so many tags get larger blocks."""
 LARGEST_BLOCK = 16 << 20
 TYPES = {"number": pa.float64(), "time": pa.timestamp("us"), "label": pa.dictionary(pa.int32(), pa.string())}
 SHORT_ROWS = "Some rows end early; their last columns are empty."
@@ -33,17 +34,16 @@ def is_utf8(encoding: str) -> bool:
 
 
 def spaces_to_tabs(text: bytes) -> bytes:
-    text = re.sub(rb"(?m)^[ \t]+|[ \t]+(?=\r?$)", b"", text)
-    if b'"' in text:
-        return re.sub(rb'("[^"\n]*")|[ \t]+', lambda found: found[1] or b"\t", text)
-    return re.sub(rb"[ \t]+(?![ \t]|[AP]M\b)", b"\t", text)
+    split = re.compile(rb'"[^"]*"|\S+').findall if b'"' in text else bytes.split
+    text = b"\n".join([b"\t".join(split(line)) for line in text.splitlines()])
+    return re.sub(rb"(?<=\d)\t(?=[AP]M\b)", b" ", text) if b"M" in text else text
 
 
 def blocks_of(
-    stream: IO[bytes], encoding: str, skip: int, dialect: Dialect, columns: int
+    stream: IO[bytes], encoding: str, skip: int, dialect: Dialect, tags: int
 ) -> Iterator[memoryview]:
     """UTF-8 blocks that end with a row, from byte `skip` of the UTF-8 text on."""
-    size = min(max(BLOCK_BYTES, columns * BLOCK_BYTES_PER_COLUMN), LARGEST_BLOCK)
+    size = min(max(BLOCK_BYTES, tags * BLOCK_BYTES_PER_TAG), LARGEST_BLOCK)
     decoder = None if is_utf8(encoding) else codecs.getincrementaldecoder(encoding)()
     rest, last_rows = b"", b""
     while more := stream.read(size):

@@ -160,11 +160,7 @@ def _contents(
     if file.depth > DEEPEST_ARCHIVE:
         raise DataError("It lies in too many archives within archives. Unpack them first.")
     if magic.startswith(b"\x1f\x8b"):
-        return [
-            File(
-                file.name, partial(archives.gunzipped, file.open, file.size), file.size, None, file.depth + 1
-            )
-        ], {}
+        return [File(file.name, partial(archives.gunzipped, file.open), file.size, None, file.depth + 1)], {}
     if magic == b"PAR1":
         content = file.path or pa.py_buffer(archives.in_memory(file.open).getbuffer())
         return [], {file.name: (stem, partial(open_parquet, source=lambda: content))}

@@ -14,6 +14,7 @@ from causalnb.historian.raw import ANY_ZONE, SAMPLE_ROWS, Batch, NoTable, Plan, 
 
 SAMPLE_CELLS = 2000
 FEW_COLUMNS = 12
+PANDAS_INDEX = "__index_level_"
 TELLING = re.compile(r"time|date|stamp|qual|status|__index|时间|质量|品质|[\W_]q$", re.IGNORECASE)
 BATCH_CELLS = 4_000_000
 BUFFER_BYTES = 1 << 16
@@ -34,7 +35,7 @@ def open_parquet(name: str, source: Callable[[], Any]) -> RawTable:
             for batch in file.iter_batches(size, groups, list(wanted.values())) if groups else ():
                 yield partial(dict, {place: batch.column(name) for place, name in wanted.items()})
 
-    header = ["" if name.startswith("__index_level_") else name for name in names]
+    header = ["" if name.startswith(PANDAS_INDEX) else name for name in names]
     return RawTable(name, [header], sample, batches)
 
 
@@ -52,6 +53,9 @@ def _sample(file: pq.ParquetFile) -> Rows:
     for n in range(0, len(names), FEW_COLUMNS):
         batch = next(file.iter_batches(rows, columns=names[n : n + FEW_COLUMNS], use_threads=False))
         columns |= dict(zip(batch.schema.names, zip(*sample_of(batch), strict=True), strict=True))
+    for each in schema:
+        if each.name.startswith(PANDAS_INDEX) and pa.types.is_integer(each.type):
+            columns[each.name] = ("",) * len(batch)  # only row numbers
     unread = ["0.5"] * len(batch)
     return [list(row) for row in zip(*(columns.get(name, unread) for name in schema.names), strict=True)]
 

@@ -50,7 +50,7 @@ def open_text(name: str, opener: Opener, encoding: str | None) -> RawTable:
 
     def batches(plan: Plan) -> Iterator[Batch]:
         with opener() as stream:
-            for block in blocks_of(stream, encoding, skip, dialect, len(plan.columns)):
+            for block in blocks_of(stream, encoding, skip, dialect, max(len(plan.columns), plan.tag_count)):
                 yield partial(parse_block, block, dialect, plan, notes)
 
     header = [_spaced_heading(line, dialect.width) for line in above] if separator == " " else rows[:first]

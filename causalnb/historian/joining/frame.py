@@ -36,7 +36,9 @@ def joined(
     if not found:
         raise no_rows(request)
     words = Words({mark: word for _, samples in tables for mark, word in samples.words.items()})
-    marks = sum((samples.marks for _, samples in tables), Counter[tuple[str, int]]())
+    marks: Counter[tuple[str, int]] = Counter()
+    for _, samples in tables:
+        marks.update(samples.marks)
     if not tables[0][0].clocks:
         return _without_clock(found[0][2], tables[0][0], words, marks, log), {}
     zone = choose_zone([stamps for _, stamps, _ in found], request.tz, log.notes)
@@ -127,6 +129,8 @@ def _without_clock(
     ]
     _settle_words([track], words, marks, log)
     frame = _frame(track, pd.RangeIndex(track.values.shape[1]))
+    if frame.empty:
+        raise DataError(f"{layout.table.name}: It has no rows of numbers.")
     if layout.elapsed:
         elapsed = frame[layout.elapsed.name]
         if layout.elapsed.is_time_of_day:
@@ -137,6 +141,4 @@ def _without_clock(
     log.notes.append("There is no clock; the rows are numbered in the order of the file.")
     if frame.shape[1] > len(frame) > 1:
         log.notes.append("It has more columns than rows. If each row is a tag, use history.data.T.")
-    if frame.empty:
-        raise DataError(f"{layout.table.name}: It has no rows of numbers.")
     return frame

@@ -73,6 +73,8 @@ def aligned(tracks: list[Track], zone: tzinfo | None, request: Request, notes: l
 
 
 def no_rows(request: Request) -> DataError:
+    if not (request.start or request.end):
+        return DataError("There are no rows with a time and a value. Check the export's period.")
     return DataError(
         f"There are no rows from {request.start or 'the start'} to {request.end or 'the end'}. "
         "Widen the period."

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from causalnb.core.errors import listing
+from causalnb.core.errors import DataError, listing
 from causalnb.historian.joining.tracks import Log, Track, drop_repeats
 from causalnb.historian.naming import long_name
 
@@ -57,10 +57,16 @@ def _tell_machines_apart(tracks: list[Track], log: Log) -> dict[str, str]:
     homes = _homes(tracks)
     rivals = set()
     for tag, places in homes.items():
-        in_order = sorted(places, key=lambda place: tracks[place].times[0])
-        if any(_contradict(tracks[a], tracks[b], tag) for a, b in pairwise(in_order)):
+        for one, other in pairwise(sorted((tracks[n] for n in places), key=lambda track: track.times[0])):
+            if not _contradict(one, other, tag):
+                continue
+            if one.label == other.label:
+                raise DataError(
+                    f"Two files whose names differ only by a date give other values of {tag} for the same time. "
+                    "Read only the right one, or name each after its machine."
+                )
             rivals.update(places)
-    shared = [tag for tag, places in homes.items() if len(rivals.intersection(places)) > 1]
+    shared = dict.fromkeys(tag for tag, places in homes.items() if len(rivals.intersection(places)) > 1)
     renamed: dict[str, str] = {}
     for track in (tracks[place] for place in sorted(rivals)):
         names = [long_name(track.label, tag) if tag in shared else tag for tag in track.tags]

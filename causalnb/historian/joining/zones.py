@@ -1,7 +1,6 @@
 """One zone for all the tables, and the hours that a local clock repeats or skips."""
 
 from datetime import UTC, timedelta, timezone, tzinfo
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -17,6 +16,7 @@ from causalnb.historian.cells.times import (
     Stamps,
     as_index,
 )
+from causalnb.historian.request import zone_named
 from causalnb.historian.runs import runs_of
 
 CHANGING_ZONES = [
@@ -25,6 +25,7 @@ CHANGING_ZONES = [
     "Europe/London", "Europe/Berlin", "Europe/Helsinki", "Asia/Jerusalem", "Africa/Cairo",
     "Australia/Sydney", "Australia/Adelaide", "Pacific/Auckland",
 ]  # fmt: skip
+MOST_HOURS_FROM_UTC = 14
 SUMMER_NAMES = {"EDT", "CDT", "MDT", "PDT", "AKDT", "BST", "WEST", "CEST", "MESZ", "EEST", "AEDT", "NZDT"}
 
 
@@ -42,7 +43,9 @@ def choose_zone(all_stamps: list[Stamps], asked: tzinfo | None, notes: list[str]
         notes.append(
             f"{listing(sorted(unclear))} does not name one zone, so those times stand as written; tz sets it."
         )
-    zoned = [stamps for stamps in all_stamps if stamps.offset is not None and len(stamps.wall)]
+    zoned = [
+        stamps for stamps in all_stamps if stamps.offset is not None and (stamps.offset != NO_OFFSET).any()
+    ]
     if not zoned:
         return None
     local = [stamps for stamps in zoned if stamps.offset is not None and stamps.offset.any()]
@@ -58,11 +61,13 @@ def choose_zone(all_stamps: list[Stamps], asked: tzinfo | None, notes: list[str]
 
 def _zone_of(zoned: list[Stamps], names: set[str]) -> tzinfo:
     if len(full_names := [name for name in names if "/" in name]) == 1:
-        return ZoneInfo(full_names[0])
+        return zone_named(full_names[0])
     utc, offsets = (np.concatenate(parts) for parts in zip(*map(_around_changes, zoned), strict=True))
+    if (hours := abs(offsets).max() / 60) > MOST_HOURS_FROM_UTC:
+        raise DataError(f"The times end in an offset of {hours:g} h, which no zone has. Correct it.")
     if len(set(offsets)) == 1 and not names & SUMMER_NAMES:
         return timezone(timedelta(minutes=int(offsets[0]))) if offsets[0] else UTC
-    for zone in map(ZoneInfo, CHANGING_ZONES):
+    for zone in map(zone_named, CHANGING_ZONES):
         if (wall_of(utc, zone) - utc == offsets * MINUTE).all():
             return zone
     return timezone(timedelta(minutes=int(offsets[0]))) if len(set(offsets)) == 1 else UTC

@@ -117,7 +117,7 @@ def _proven(walls: dict[str, np.ndarray]) -> str | None:
 def _likely(readings: Readings) -> str | None:
     """With the whole column seen: the only order in which the dates are sorted."""
     walls = readings.walls()
-    if "ymd" in walls:
+    if "ymd" in walls and len(walls["ymd"]):
         year_first = walls.pop("ymd")
         if all(np.ptp(wall) > 100 * max(np.ptp(year_first), DAY) for wall in walls.values()):
             return "ymd"
@@ -129,4 +129,9 @@ def _likely(readings: Readings) -> str | None:
 def _customary(readings: Readings) -> str | None:
     """No country writes month.day.year with points; and for 01/01 the order makes no difference."""
     walls, form = readings.walls(), form_of(readings.example)
-    return "dmy" if (form and form.mark == ".") or np.array_equal(walls["dmy"], walls["mdy"]) else None
+    first, *others = walls.values()
+    return (
+        next(iter(walls))
+        if (form and form.mark == ".") or all(np.array_equal(first, wall) for wall in others[:1])
+        else None
+    )

@@ -86,8 +86,7 @@ def wide_signals(
         _name(header, place, clocks[owner].column if len(clocks) > 1 else None)
         for place, owner in zip(places, owners, strict=True)
     ]
-    # A merged cell names a whole group.
-    groups: list[str] = list(accumulate(header.above, lambda left, cell: cell or left))
+    groups = list(accumulate(header.above, _or_left))
     unique = distinct(names, [groups[place] for place in places])
     if repeated := [name for name, count in Counter(names).items() if count > 1 and name in unique]:
         notes.append(f"Several columns are named {listing(repeated)}; those that differ were told apart.")
@@ -107,6 +106,11 @@ def wide_signals(
     ]
 
 
+def _or_left(left: str, cell: str) -> str:
+    """A merged cell names its whole group of columns."""
+    return cell or left
+
+
 def _suffix(cells: list[str]) -> str:
     if any(map(is_number, cells[:20])):
         return ""
@@ -117,7 +121,11 @@ def _suffix(cells: list[str]) -> str:
 def _owner(place: int, clocks: list[Clock], first_value: int) -> int:
     """The clock to the left of a column, or to its right in a table that puts the values first."""
     to_the_left = sum(clock.column < place for clock in clocks)
-    return max(0, to_the_left - 1) if len(clocks) < 2 or clocks[0].column < first_value else to_the_left
+    return (
+        max(0, to_the_left - 1)
+        if len(clocks) < 2 or clocks[0].column < first_value
+        else min(to_the_left, len(clocks) - 1)
+    )
 
 
 def _name(header: Header, place: int, own_clock: int | None) -> str:

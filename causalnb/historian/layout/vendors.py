@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import normalize
 
 from causalnb.core.errors import DataError, listing, unknown
 from causalnb.historian.cells.words import STATUS
@@ -104,7 +105,7 @@ def vendor_of(keys: list[str]) -> Vendor | None:
 
 
 def _says_good(cell: str) -> bool:
-    return bool(GOOD_WORDS.match(re.sub(r"^\W*\d*\W*", "", cell)))  # also "192 (Good)"
+    return bool(GOOD_WORDS.match(re.sub(r"^\W*\d*\W*", "", normalize("NFKC", cell))))  # also "192 (Good)"
 
 
 def is_quality_word(cell: str) -> bool:
