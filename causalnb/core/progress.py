@@ -1,5 +1,6 @@
 """Progress and stopping. Engines loop through `tracked`; a widget listens through `watched_by`."""
 
+import ctypes
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sized
@@ -44,6 +45,27 @@ def check_stop() -> None:
     watcher = _watcher.get()
     if watcher and watcher.stop.is_set():
         raise Stopped
+
+
+@contextmanager
+def stoppable() -> Iterator[None]:
+    """For another library's long work, which never looks for Stop: raise Stopped in it, as Ctrl+C would."""
+    watcher, worker = _watcher.get(), ctypes.c_ulong(threading.get_ident())
+    left, leaving = threading.Event(), threading.Lock()
+
+    def watch() -> None:
+        while watcher and not left.wait(POLL_SECONDS):
+            with leaving:
+                if watcher.stop.is_set() and not left.is_set():
+                    ctypes.pythonapi.PyThreadState_SetAsyncExc(worker, ctypes.py_object(Stopped))
+                    return
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        with leaving:
+            left.set()
 
 
 def tracked(items: Iterable[Item], label: str, total: int | None = None) -> Iterator[Item]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from causalnb.core.errors import DataError
+from causalnb.core.progress import stoppable
 from causalnb.discovery.group_fit import (
     EDGE,
     GroupFit,
@@ -92,7 +93,8 @@ def _fitted(estimator: Any, rows: np.ndarray, seed: int) -> Any:
         if vars(model).get(name, 0) is None:
             setattr(model, name, seed)
     try:
-        model.fit(rows)
+        with stoppable():
+            model.fit(rows)
     except (ValueError, np.linalg.LinAlgError) as error:
         raise DataError(
             f"{type(model).__name__} failed on {rows.shape[0]:,} rows of {rows.shape[1]} tags: {error}"
