@@ -1,6 +1,7 @@
 """Similarity matrices and the paper's network metrics, for one table or many windows at once."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -32,17 +33,20 @@ def window_similarities(
     total = _total_moments(values) if outside else 0
     centre, gaps = _centre(values), bool(np.isnan(values).any())
     count = (rows - window) // step + 1
-    batch = max(1, window // step // tags, VALUES_PER_BATCH // (tags * max(tags, min(step, window))))
+    width = 2 * tags if gaps else tags
+    batch = max(1, window // step // tags, VALUES_PER_BATCH // (width * max(width, min(step, window))))
     for first in tracked(range(0, count, batch), "Sliding windows"):
         last = min(first + batch, count) - 1
         terms = _terms(values[first * step : last * step + window], centre, gaps)
         if 2 * step > window:
-            moments = _grams(terms, window, step)
+            moments = _grams(terms, window, step, tags)
         else:  # each window is the one before, plus the rows that enter, less the rows that leave
-            moments = _grams(terms[:window], window, step)
+            moments = _grams(terms[:window], window, step, tags)
             if last > first:
-                changes = _grams(terms[window:], step, step) - _grams(terms[:-window], step, step)
-                moments = np.concatenate([moments, changes]).cumsum(axis=0)
+                changes = _grams(terms[window:], step, step, tags) - _grams(terms[:-window], step, step, tags)
+                moments = np.concatenate([moments, changes])
+                for earlier, later in pairwise(moments):  # far quicker than cumsum along the first axis
+                    later += earlier
         yield _similarity(total - moments if outside else moments, tags, method)
 
 
@@ -86,9 +90,11 @@ def _terms(values: np.ndarray, centre: np.ndarray, gaps: bool) -> np.ndarray:
     return np.column_stack([centred, present, centred**2])
 
 
-def _grams(terms: np.ndarray, rows: int, step: int) -> np.ndarray:
+def _grams(terms: np.ndarray, rows: int, step: int, tags: int) -> np.ndarray:
     # Given one array twice, NumPy would take its symmetric routine, which is slow on small blocks.
-    left, right = (sliding_window_view(each, rows, axis=0)[::step] for each in (terms, terms.copy()))
+    left, right = (
+        sliding_window_view(each, rows, axis=0)[::step] for each in (terms, terms[:, : 2 * tags].copy())
+    )
     return left @ right.swapaxes(1, 2)
 
 
@@ -97,13 +103,13 @@ def _total_moments(values: np.ndarray) -> np.ndarray:
     rows = max(1024, VALUES_PER_BATCH // values.shape[1])
     starts = tracked(range(0, len(values), rows), "Comparing tags")
     blocks = (_terms(values[start : start + rows], centre, gaps) for start in starts)
-    return np.asarray(sum(terms.T @ terms for terms in blocks))
+    return np.asarray(sum(terms.T @ terms for terms in blocks))[:, : 2 * values.shape[1]]
 
 
 def _similarity(moments: np.ndarray, tags: int, method: str) -> np.ndarray:
     products, diagonal = moments[..., :tags, :tags], np.arange(tags)
     sums, counts = moments[..., :tags, tags : 2 * tags], moments[..., tags : 2 * tags, tags : 2 * tags]
-    if moments.shape[-1] == 3 * tags:
+    if moments.shape[-2] == 3 * tags:
         squares = moments[..., 2 * tags :, tags : 2 * tags]
     else:
         squares = products[..., diagonal, diagonal, None]
@@ -115,7 +121,7 @@ def _similarity(moments: np.ndarray, tags: int, method: str) -> np.ndarray:
     inverse = np.where(moves, scatter, np.inf) ** -0.5
     cosine = (products - sums * means.swapaxes(-1, -2)) * (inverse * inverse.swapaxes(-1, -2))
     cosine[..., diagonal, diagonal] = 1
-    return np.clip(cosine if method == "cosine" else _partial(cosine, moments.shape[-1] == 3 * tags), -1, 1)
+    return np.clip(cosine if method == "cosine" else _partial(cosine, moments.shape[-2] == 3 * tags), -1, 1)
 
 
 def _partial(cosine: np.ndarray, pairwise: bool) -> np.ndarray:

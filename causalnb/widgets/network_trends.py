@@ -78,7 +78,6 @@ class Trends(ipywidgets.VBox):
         self.score.y_axis.label = "Score"
         self.score.y_scale.min, self.score.y_scale.max = 0, HIGHEST_SCORE
         super().__init__([self.metric, self.score, self.tag])
-        self.add_class("cnb-trends")
 
     def draw_metric(self, sliding: SlidingNetworks | None, metric: str) -> None:
         shown(self.metric, sliding is not None)
