@@ -1,6 +1,7 @@
 """Progress and stopping. Engines loop through `tracked`; a widget listens through `watched_by`."""
 
 import ctypes
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sized
@@ -81,12 +82,12 @@ def tracked(items: Iterable[Item], label: str, total: int | None = None) -> Iter
             elif bar is not None:
                 bar.update()
             elif time.monotonic() - started > SECONDS_BEFORE_BAR:
-                from tqdm.auto import tqdm
+                from tqdm import tqdm
 
-                bar = tqdm(desc=label, total=total, initial=done, leave=False)
+                # Text: tqdm's widget leaves "model not found" in a notebook. Jupyter paints stderr red.
+                stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr
+                bar = tqdm(desc=label, total=total, initial=done, leave=False, file=stream)
             yield item
-        if bar is not None:
-            bar.total = bar.n  # or a notebook keeps the bar, in red, as if the work had failed
     finally:
         if bar is not None:
             bar.close()
