@@ -32,14 +32,11 @@ class EffectTrends(ipywidgets.VBox):
         self.strength = Trend(self.axis, height=240)
         self.raw = [Trend(self.axis, height=RAW_HEIGHT) for _ in range(min(RAW_TAGS, len(study.habits)))]
         self.all = [self.strength, *self.raw]
-        for trend in self.raw:
-            trend.remove_class("cnb-short").add_class("cnb-strip")
         self._tags: dict[Trend, Tag] = {}
         self._more = ipywidgets.HTML()
         self.strength.shade("stopped", stop_spans(study).tolist())
         self.strength.mark("your events", events.index, PURPLE, "dotted")
         super().__init__()
-        self.add_class("cnb-trends")
 
     def draw(self, timeline: Timeline, edges: list[Edge]) -> None:
         places = [timeline.edges.index(edge) for edge in edges]

@@ -2,10 +2,14 @@
 
 import ast
 import json
+import re
 import time
 from urllib.parse import urlsplit
 
 PATIENCE = 60  # seconds: generous, because the machine may be busy
+
+# Notebook 7.7's keyboard shortcuts throw this on every page load, also with our extension disabled.
+NOTEBOOKS_OWN_ERROR = re.compile(r"\(reading 'schema'\)\s+at \S+/notebook_core")
 
 CURRENT = "window.jupyterapp.shell.currentWidget"
 
@@ -41,7 +45,7 @@ class Notebook:
     def __init__(self, page):
         self.page, self.problems = page, []
         page.on("console", self._on_console)
-        page.on("pageerror", lambda error: self.problems.append(f"Uncaught: {error.stack or error}"))
+        page.on("pageerror", self._on_uncaught)
         page.on("dialog", self._on_dialog)
         page.on("request", self._on_request)
         page.on("websocket", self._on_request)
@@ -175,6 +179,10 @@ class Notebook:
     def _on_console(self, message):
         if message.type == "error":
             self.problems.append(f"Console: {message.text} ({message.location.get('url')})")
+
+    def _on_uncaught(self, error):
+        if not NOTEBOOKS_OWN_ERROR.search(error.stack or ""):
+            self.problems.append(f"Uncaught: {error.stack or error}")
 
     def _on_dialog(self, dialog):
         if dialog.type != "beforeunload":

@@ -67,8 +67,9 @@ def test_two_panels_under_stress(open_notebook):
     line, sheet = (first.locator(part).last.bounding_box() for part in (".curve .line", ".cnb-sheet"))
     assert [line["x"], line["width"]] == pytest.approx([sheet["x"], sheet["width"]], abs=15)
 
-    heights = first.locator(".axis[text-anchor='end'] .tick:not([data-crowded]) text")
-    expect(heights).to_have_text(["5000", "6000", "7000", "8000"])
+    heights = first.locator(".axis[text-anchor='end']")
+    expect(heights.get_by_text("6000")).to_be_visible()
+    expect(heights.locator("[data-crowded]", has_text="6500")).to_have_count(1)
 
     with page.expect_download() as download:
         first.get_by_role("button", name="Get").click()

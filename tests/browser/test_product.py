@@ -1,6 +1,5 @@
 """The launcher, the right-click, every widget in both front ends, and the report, in a real browser."""
 
-import re
 import shutil
 
 import pytest
@@ -9,9 +8,6 @@ from playwright.sync_api import expect
 import causalnb as cnb
 
 IMAGE, FORMULA, CHINESE = "<img src=x onerror=alert(1)>", "=1+1", "风机电流"
-
-# Notebook 7.7's keyboard shortcuts throw this on every page load, also with our extension disabled.
-NOTEBOOKS_OWN_ERROR = re.compile(r"\(reading 'schema'\)\s+at \S+/notebook_core")
 
 HOSTILE_DATA = f"""
 import causalnb as cnb
@@ -99,10 +95,6 @@ def test_every_widget_draws_and_names_stay_text(app, lab):
             panel.locator(drawing).first.wait_for(state="attached")
             expect(panel).to_contain_text(IMAGE)
         assert notebook.page.locator("img[src='x']").count() == 0
-        if app == "notebook":
-            notebook.problems[:] = [
-                each for each in notebook.problems if not NOTEBOOKS_OWN_ERROR.search(each)
-            ]
 
 
 def test_the_report_opens_offline_and_names_stay_text(lab, tmp_path):
