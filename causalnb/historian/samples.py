@@ -13,7 +13,7 @@ from causalnb.core.errors import DataError, counted
 from causalnb.core.tasks import run_tasks
 from causalnb.historian.cells.numbers import as_strings, read_numbers
 from causalnb.historian.cells.times import NO_TIME, SECOND, Stamps, read_times
-from causalnb.historian.cells.words import EMPTY, MOST_WORDS, STATUS, Words, is_empty, marks_of
+from causalnb.historian.cells.words import STATUS, Words, is_empty, is_marked, marks_of
 from causalnb.historian.layout.body import padded
 from causalnb.historian.layout.columns import Layout
 from causalnb.historian.layout.signals import Signal
@@ -194,8 +194,8 @@ def _count_timeless(piece: Piece, written: pa.Array, samples: Samples) -> None:
 
 def _count_words(piece: Piece, samples: Samples) -> None:
     for tag, values in piece.values.items():
-        if len(values) and np.isnan(values.max()):
-            marks, counts = np.unique(marks_of(values[np.isnan(values)]), return_counts=True)
-            for mark, count in zip(marks.tolist()[: 2 * MOST_WORDS], counts.tolist(), strict=False):
-                if mark != EMPTY:
-                    samples.marks[tag, mark] += count
+        if len(marked := values[is_marked(values)]):
+            marks, counts = np.unique(marks_of(marked), return_counts=True)
+            samples.marks.update(
+                {(tag, mark): count for mark, count in zip(marks.tolist(), counts.tolist(), strict=True)}
+            )

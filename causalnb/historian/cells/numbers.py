@@ -66,7 +66,7 @@ def read_numbers(column: pa.Array, words: Words, decimal: str | None = None) -> 
     """Floats, with a plain NaN for an empty cell and a marked NaN for a word. May be read-only."""
     kind = column.type
     if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind):
-        return _finite(column.cast(pa.float64(), safe=False), words)
+        return _finite(column if kind == pa.float64() else column.cast(pa.float64(), safe=False), words)
     if pa.types.is_nested(kind) or pa.types.is_binary(kind) or column.null_count == len(column):
         return np.full(len(column), np.nan)
     written = as_strings(column)
@@ -88,11 +88,9 @@ def read_numbers(column: pa.Array, words: Words, decimal: str | None = None) -> 
 
 def _finite(numbers: pa.Array, words: Words) -> np.ndarray:
     values = numbers.to_numpy(zero_copy_only=False)
-    if not len(values) or (values.min() > -LARGEST and values.max() < LARGEST):
-        return values
-    odd = ~(np.abs(values) < LARGEST)
-    if np.count_nonzero(odd) > numbers.null_count:
-        odd &= numbers.is_valid().to_numpy(zero_copy_only=False)
+    sound = (values > -LARGEST) & (values < LARGEST)
+    if np.count_nonzero(sound) + numbers.null_count < len(values):
+        odd = ~sound & numbers.is_valid().to_numpy(zero_copy_only=False)
         values = values.copy()
         values[odd] = np.where(np.isnan(values[odd]), words.nan_for("NaN"), words.nan_for("infinity"))
     return values

@@ -10,7 +10,6 @@ import zlib
 import numpy as np
 
 QUIET_NAN = 0x7FF8_0000_0000_0000
-EMPTY = 0
 MOST_STATES = 12
 MOST_WORDS = 200
 OTHER_TEXT = "other text"
@@ -41,8 +40,12 @@ class Words(dict[int, str]):
 
 
 def marks_of(values: np.ndarray) -> np.ndarray:
-    """The mark of each of these NaNs: a key of Words, or EMPTY."""
+    """The mark of each of these NaNs: a key of Words, or 0 for an empty cell."""
     return (values.view(np.uint64) & np.uint64((1 << 33) - 1)).astype(np.int64)
+
+
+def is_marked(values: np.ndarray) -> np.ndarray:
+    return values.view(np.int64) > QUIET_NAN
 
 
 def is_empty(values: np.ndarray) -> np.ndarray:

@@ -62,8 +62,8 @@ def _tell_machines_apart(tracks: list[Track], log: Log) -> dict[str, str]:
                 continue
             if one.label == other.label:
                 raise DataError(
-                    f"Two files whose names differ only by a date give other values of {tag} for the same time. "
-                    "Read only the right one, or name each after its machine."
+                    f"Two files whose names differ only by a date give other values of {tag} for the same "
+                    "time. Read only the right one, or name each after its machine."
                 )
             rivals.update(places)
     shared = dict.fromkeys(tag for tag, places in homes.items() if len(rivals.intersection(places)) > 1)
