@@ -161,6 +161,8 @@ def _normal_pairs() -> Iterator[tuple[str, list[pd.DataFrame], pd.DataFrame]]:
     runs = [cnb.datasets.tennessee_eastman(0, run).data for run in range(3)]
     for left_out, test in enumerate(runs):
         yield "Tennessee Eastman; two runs", runs[:left_out] + runs[left_out + 1 :], test
+    for test in runs[::2]:
+        yield "Tennessee Eastman; the quiet run 1 alone", [runs[1]], test
 
 
 def false_alarms() -> pd.DataFrame:
