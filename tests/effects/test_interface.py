@@ -68,7 +68,7 @@ def test_bad_options_are_explained(data, options, words):
         cnb.effect_timeline(data, **{"graph": [XY], **options})
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:The 'generic' unit")  # pandas 2's own, under numpy 2.5
 @pytest.mark.parametrize("window", ["1d", "1D", "24H", "1 day", "24 hours", "1440min", pd.Timedelta(days=1)])
 def test_a_day_can_be_typed_in_many_ways(data, window):
     assert cnb.effect_timeline(data[: 2 * DAY], [XY], window, "12h").settings["window"] == "24h"
