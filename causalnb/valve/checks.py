@@ -90,7 +90,7 @@ def check_one_branch(sketch: Sketch, closing: np.ndarray) -> None:
     by_direction = (down[ends] - down[cuts]) / (ends - cuts) - (down[cuts] - down[starts]) / (cuts - starts)
     # Small groups fall into two lumps by chance, so they have to show more.
     split = apart > (2.2 + 30 / sizes[large]) * width
-    split &= (steps[cuts] > 0.25 * apart) & (apart > 0.02 * sketch.rise)
+    split &= (steps[cuts] > 0.25 * apart) & (apart > max(0.02 * sketch.rise, 2.5 * sketch.rounding))
     split &= np.minimum(cuts - starts, ends - cuts) >= 3
     if split.sum() >= max(3, 0.12 * len(split)) and np.median(by_direction[split]) < 0.5:
         commands = sketch.commands[large][split]

@@ -117,7 +117,9 @@ class _Cleaning:
             self._mark(frozen_rows(self.flow, no_flow), passes.FROZEN)
         if self.rules.stopped is not None:
             no_flow = -np.inf
-        low, high = np.quantile(command, [0.02, 0.98])
+        # Error codes such as 999 can be too common for a quantile to pass over.
+        plausible = np.abs(command) <= max(3 * np.quantile(np.abs(command), 0.85), 200)
+        low, high = np.quantile(command[plausible], [0.02, 0.98])
         self.full_scale = float(max(high - low, abs(high), abs(low))) or float(np.ptp(command))
         wild = (low - 1.1 * self.full_scale, high + 1.1 * self.full_scale)
         return passes.mark_rows(self.command, self.flow, self.reason, open_from, no_flow, *wild)

@@ -24,6 +24,9 @@ def stop_rule(command: np.ndarray, flow: np.ndarray) -> tuple[float, float]:
     The curve rises, so next to no flow at a command that elsewhere passes plenty is not the valve's
     doing. A valve that is throttled down to nothing is not taken for a stop: its command is lower.
     """
+    real = flow < flow.max()
+    if real.any() and 0 < 2 * np.quantile(flow[real], 0.99) < flow.max():  # an error code such as 999
+        command, flow = command[real], flow[real]
     no_flow = NO_FLOW * np.quantile(flow, 0.99)
     if no_flow <= 0 or np.quantile(flow, 0.05) < -no_flow:
         return np.inf, -np.inf

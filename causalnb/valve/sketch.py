@@ -79,8 +79,13 @@ class Sketch:
     def rounding(self) -> float:
         """The step in which the flow was recorded, if its values repeat enough to show one."""
         levels = np.unique(self.sample.flow)
-        step = np.median(np.diff(levels)) if 1 < len(levels) < len(self.group) / 4 else 0.0
-        return float(step) if step <= 0.05 * self.rise else 0.0
+        step = np.diff(levels).min() if 1 < len(levels) < len(self.group) / 4 else 0.0
+        # A valve test without noise also repeats its values, but at a few commands only.
+        return (
+            float(step)
+            if step <= 0.05 * self.rise or len(levels) < len(np.unique(self.sample.command))
+            else 0.0
+        )
 
     def __call__(self, command: np.ndarray) -> np.ndarray:
         x, y = self.commands, self.flows

@@ -48,6 +48,24 @@ def test_glitches_change_neither_the_curve_nor_its_range(truth, rows, column, gl
     assert rms_error(curve, truth) < 0.02
 
 
+def test_a_common_error_code_in_the_command_is_set_aside(rows):
+    rows.loc[::20, "command"] = 999
+    fit = fit_of(rows)
+    assert fit.cleaned.counts["outlier"] == pytest.approx(1500, abs=3) and fit.curve.support[1] <= 100
+
+
+def test_an_error_code_in_the_flow_does_not_make_the_rest_look_stopped(truth):
+    rows = rows_on(truth, 30_000, outliers=0, clock=True)
+    rows.loc[(rows.command < 43) & (np.arange(len(rows)) % 4 == 0), "flow"] = 999
+    fit = fit_of(rows)
+    assert fit.cleaned.counts["stopped"] == 0 and rms_error(fit.curve, truth) < 0.1
+
+
+def test_a_coarsely_rounded_flow_is_not_two_curves():
+    rows = rows_on(cnb.Curve([40, 100], [40, 52]), 5000, noise=0.3).round({"flow": 0})
+    assert fit_of(rows).curve.slopes == pytest.approx([0.2], abs=0.005)
+
+
 def test_a_closed_valve_is_not_a_stop():
     truth = cnb.Curve([0, 10, 40, 100], [0, 0.2, 50, 100])
     rows = rows_on(truth, 40_000, outliers=0, clock=True)
