@@ -39,7 +39,7 @@ def plot_network(network: SimilarityNetwork) -> Figure:
     _legend(figure, ring.SIGN_LOOKS)
     order = [network.book.names.index(tag) for tag in angles]
     image = right.imshow(network.similarity.iloc[order, order], cmap="PuOr", vmin=-1, vmax=1)
-    names = [ring.short_name(tag) for tag in angles] if len(angles) <= ring.MOST_LABELS else []
+    names = list(ring.short_names(angles).values()) if len(angles) <= ring.MOST_LABELS else []
     right.set_xticks(range(len(names)), names, rotation=90, fontsize=7)
     right.set_yticks(range(len(names)), names, fontsize=7)
     figure.colorbar(image, ax=right, shrink=0.7, label="Similarity")
@@ -60,7 +60,7 @@ def plot_difference(diff: NetworkDiff) -> Figure:
     ranking, profile = bottom.subplots(1, 2, width_ratios=[1, 2])
     first = suspects.head(8)
     ranking.barh(
-        range(len(first)), first, color=BLUE, tick_label=[ring.short_name(tag) for tag in first.index]
+        range(len(first)), first, color=BLUE, tick_label=list(ring.short_names(first.index).values())
     )
     ranking.invert_yaxis()
     ranking.set(title="Suspects", xlabel="Mean change of similarity")
@@ -120,11 +120,12 @@ def _draw_ring(
         axes.plot(*np.transpose([places[tag], places[other]]), color=colour, linestyle=style, lw=0.7 * width)
     sizes = (8 + 90 * (ranked / (ranked.max() or 1)) ** 2) * min(1, 40 / len(ranked))
     axes.scatter(*np.transpose([places[tag] for tag in ranked.index]), s=sizes, color="#444a52", zorder=3)
+    names = ring.short_names(angles)
     for tag in ring.labelled(ranked.index.tolist(), angles):
         on_right = angles[tag] < np.pi
         turn = (90 if on_right else 270) - np.degrees(angles[tag])
         look = {"ha": "left" if on_right else "right", "va": "center", "rotation_mode": "anchor"}
-        axes.text(*1.1 * places[tag], ring.short_name(tag), rotation=turn, fontsize=7, **look)
+        axes.text(*1.1 * places[tag], names[tag], rotation=turn, fontsize=7, **look)
     axes.text(0, 1.75, title[0].upper() + title[1:], ha="center", fontsize=10)
     axes.set(xlim=(-1.7, 1.7), ylim=(-1.7, 1.95), aspect="equal")
     axes.set_axis_off()
@@ -145,7 +146,9 @@ def _draw_profile(axes: Any, diff: NetworkDiff, tag: Tag) -> None:
     axes.plot(profile["normal"].to_numpy(), "o--", color=GREY, markersize=3, label="normal")
     axes.plot(profile["test"].to_numpy(), "s-", color=ORANGE, markersize=3, label="test")
     axes.axhspan(-diff.settings["threshold"], diff.settings["threshold"], color=GREY, alpha=0.1, linewidth=0)
-    axes.set_xticks(range(len(profile)), map(ring.short_name, profile.index), rotation=90, fontsize=7)
+    axes.set_xticks(
+        range(len(profile)), list(ring.short_names(profile.index).values()), rotation=90, fontsize=7
+    )
     axes.set(ylim=(-1.05, 1.05), title=f"Similarity of {diff.book.label(tag)} to the others")
     axes.legend(loc="lower left", ncols=2)
 

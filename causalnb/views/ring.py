@@ -1,6 +1,6 @@
 """Similarity networks are drawn on a ring, which stays put whatever the threshold, in figures and widgets."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -56,11 +56,17 @@ def labelled(ranked: list[Tag], angles: Mapping[Tag, float]) -> list[Tag]:
     return chosen
 
 
-def short_name(tag: Tag) -> str:
-    """Plant codes share their start or their end, so the middle gives way."""
-    name = str(tag)
-    room = LONGEST_LABEL if name.isascii() else LONGEST_LABEL - 4
-    return name if len(name) <= room else f"{name[: room // 2 - 1]}…{name[-room // 2 :]}"
+def short_names(tags: Iterable[Tag]) -> dict[Tag, str]:
+    """Names cut to fit. Plant codes share much, so the cut goes where it leaves the most of them distinct."""
+    names = {tag: str(tag) for tag in tags}
+
+    def cut(name: str, head_share: float) -> str:
+        room = (LONGEST_LABEL if name.isascii() else LONGEST_LABEL - 4) - 1
+        head = round(room * head_share)
+        return name if len(name) <= room + 1 else f"{name[:head]}…{name[len(name) - room + head :]}"
+
+    options = [{tag: cut(name, share) for tag, name in names.items()} for share in (0.45, 0.75, 0.2, 1, 0)]
+    return max(options, key=lambda option: len(set(option.values())))
 
 
 def link_lines(links: pd.DataFrame, side: str, threshold: float) -> list[tuple[Tag, Tag, str, str, float]]:

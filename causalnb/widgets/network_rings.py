@@ -47,6 +47,7 @@ class Rings(ipywidgets.VBox):
         kept = set(diff.suspects.index[:MOST_NODES])
         places = [place for place, tag in enumerate(diff.book.names) if tag in kept]
         self._angles = ring.ring_angles(diff.normal.similarity.iloc[places, places], groups)
+        self._names = ring.short_names(self._angles)
         self._ids = {tag: f"tag{number}" for number, tag in enumerate(self._angles)}
         self._group_angles = (
             pd.Series(list(self._angles.values()))
@@ -130,7 +131,7 @@ class Rings(ipywidgets.VBox):
         angle = self._angles[tag]
         side, (x, y) = 1 if angle < math.pi else -1, _point(angle, 12)
         return {
-            "label": ring.short_name(tag),
+            "label": self._names[tag],
             "text-halign": "right" if side > 0 else "left",
             "text-rotation": round(angle - side * math.pi / 2, 3),
             "text-margin-x": x - side * size / 2,
@@ -162,9 +163,7 @@ def _legend(side: str) -> ipywidgets.HTML:
 
 
 def _in_brief(metrics: pd.Series) -> str:
-    return "mean degree {mean_degree:.2f} · clustering {clustering:.2f} · density {density:.2f}".format(
-        **metrics
-    )
+    return "degree {mean_degree:.2f} · clustering {clustering:.2f} · density {density:.2f}".format(**metrics)
 
 
 def _point(angle: float, radius: float = RADIUS) -> tuple[float, float]:

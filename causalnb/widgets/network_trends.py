@@ -15,7 +15,7 @@ from causalnb.network.scores import FaultScores
 from causalnb.network.sliding import SlidingNetworks
 from causalnb.views.network import METRIC_NAMES, most_changed
 from causalnb.views.palette import BLUE, GREY, ORANGE, RED, SKY
-from causalnb.views.ring import short_name
+from causalnb.views.ring import short_names
 from causalnb.widgets.kit.charts import Chart, set_data
 from causalnb.widgets.kit.controls import shown
 from causalnb.widgets.kit.frontend import FrontEnd, Synced, module, read_source
@@ -55,8 +55,8 @@ class Profile(Chart):
 
     def __init__(self) -> None:
         scales = {"x_scale": bqplot.OrdinalScale(), "y_scale": bqplot.LinearScale(min=-1, max=1)}
-        super().__init__("", "Similarity", 215, **scales)
-        self.figure.fig_margin = {**self.figure.fig_margin, "bottom": 62, "right": 4}
+        super().__init__("", "Similarity", 230, **scales)
+        self.figure.fig_margin = {**self.figure.fig_margin, "bottom": 78, "right": 4}
         self.x_axis.tick_rotate, self.x_axis.grid_lines = -45, "none"
         self.x_axis.tick_style = {"text-anchor": "end"}
         self.bars = self.add(bqplot.Bars, type="grouped", colors=[GREY, ORANGE], padding=0.3)
@@ -65,7 +65,7 @@ class Profile(Chart):
     def draw(self, diff: NetworkDiff, tag: Tag) -> None:
         profile = most_changed(diff.profile(tag), TAGS_IN_THE_PROFILE)
         # Two names may shorten alike, and the scale would merge them.
-        names = [short_name(other) + "\u200b" * place for place, other in enumerate(profile.index)]
+        names = [name + "\u200b" * place for place, name in enumerate(short_names(profile.index).values())]
         set_data(self.bars, names, profile.to_numpy().T)
 
 
