@@ -18,6 +18,7 @@ DRIFT_ROWS = 1000
 DEAD_TIME_EVIDENCE = 4.5
 """Standard errors by which a cross-correlation must stand out to earn terms at its own lag."""
 DEAD_TIME_ROWS = 12_000
+TERMS_IN_A_BAND = 1024
 DAILY_HARMONICS = 3
 
 
@@ -59,16 +60,25 @@ def lag_design(stretch: Stretch) -> LagDesign:
     products, sample = np.zeros((size, size)), np.empty((size, len(checked)))
     pieces = max(1, round(len(targets) / max(DRIFT_ROWS, 4 * stretch.max_lag)))
     for start, stop in pairwise(np.linspace(0, len(targets), pieces + 1).astype(int)):
-        check_stop()
         piece = np.empty((size, stop - start))
         _fill_terms(piece, values, sums, targets[start:stop], tag, first, last)
         piece[len(tag) :] = cycle[:, start:stop]
         _take_off_drift(piece, sample, checked, start)
-        products += piece @ piece.T
+        _add_products(products, piece)
     ours, theirs = slice(len(tag)), slice(len(tag), None)
     slopes = np.linalg.solve(products[theirs, theirs] + 1e-6 * np.eye(len(cycle)), products[theirs, ours])
     gram = (products[ours, ours] - products[ours, theirs] @ slopes) / len(targets)
     return LagDesign(tag, first, last, np.flatnonzero(last == 0), len(targets), gram, sample, slopes)
+
+
+def _add_products(products: np.ndarray, piece: np.ndarray) -> None:
+    """`products += piece @ piece.T`, a band at a time: with hundreds of tags the whole would outlast Stop."""
+    for first in range(0, len(piece), TERMS_IN_A_BAND):
+        check_stop()
+        band, rest = slice(first, first + TERMS_IN_A_BAND), slice(first + TERMS_IN_A_BAND, None)
+        products[band, band] += piece[band] @ piece[band].T
+        products[band, rest] += piece[band] @ piece[rest].T
+        products[rest, band] = products[band, rest].T
 
 
 def _terms(stretch: Stretch) -> np.ndarray:
