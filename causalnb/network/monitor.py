@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from causalnb.core.errors import DataError, check_number, counted, listing
+from causalnb.core.progress import check_stop, tracked
 from causalnb.core.result import Result
 from causalnb.historian.stops import find_stops
 from causalnb.historian.table import Data, Table, Tag, TagBook, as_table
@@ -138,10 +139,12 @@ def _end_to_end(runs: list[Table], usable: list[UsableRows]) -> tuple[pd.DataFra
         if odd := set(tags) ^ set(run.book.names):
             raise DataError(f"Runs 1 and {number} differ in {listing(sorted(odd, key=str))}. Choose tags=.")
         check_same_period(steps, clock_steps(run.frame.index))
+        check_stop()
         places = np.arange(len(run.frame), dtype=float)
         if steps and run.has_clock:
             places[1:] += skipped_rows(run.frame.index.values, *steps).round(1).cumsum()
         skipped.append(np.diff(places[rows.mask], prepend=-np.inf).round(1) - 1)
+        check_stop()
         frames.append(copy_of(run, tags, rows.mask))
     if len(frames) > 1:  # their stamps may repeat, or be of different kinds
         frames = [pd.concat(frames, ignore_index=True)]
@@ -165,7 +168,7 @@ def _with_readings(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
 def _without_glitches(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """One reading of -9999 in the training data would otherwise blind the monitor to that tag."""
     cleaned = []
-    for tag, column in frame.items():
+    for tag, column in tracked(frame.items(), "Looking for glitches", frame.shape[1]):
         values = column.to_numpy()
         seen = values[~np.isnan(values)]
         sample = seen[:: len(seen) // 20_000 | 1]
