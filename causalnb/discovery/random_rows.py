@@ -34,7 +34,9 @@ def random_groups(
     table = np.empty((np.count_nonzero(usable), len(columns)), f32)  # by row: a draw reads one cache line
     for tag, column in enumerate(columns):
         values = column[rows]
-        np.subtract(values, values[np.argmax(values == values)], out=table[:, tag], casting="same_kind")
+        known = np.sort(values[:: len(values) // 100 + 1])  # NaN sorts last
+        level = np.nan_to_num(known[np.count_nonzero(~np.isnan(known)) // 2])
+        np.subtract(values, level, out=table[:, tag], casting="same_kind")
     for group in range(groups):
         yield _draw(table, size, np.random.default_rng([seed, group]).random(size))
 

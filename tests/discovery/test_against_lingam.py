@@ -59,14 +59,16 @@ def test_rows_are_drawn_without_replacement_from_the_usable_ones(rows, part, see
     size = max(1, int(part * usable.sum()))
     (group,) = random_groups([np.arange(rows, dtype=float)], usable, 1, size, seed)
     assert len(set(group[0])) == size
-    assert usable[group[0].astype(int)].all()
+    (every,) = random_groups([np.arange(rows, dtype=float)], usable, 1, usable.sum(), seed)
+    assert (every[0] - every[0, 0] == np.flatnonzero(usable)).all()
+    assert set(group[0]) <= set(every[0])
 
 
 def test_every_row_is_equally_likely():
     drawn = np.concatenate(
         [group[0] for group in random_groups([np.arange(130.0)], np.ones(130, bool), 2000, 26, 0)]
     )
-    assert np.bincount(drawn.astype(int)) == pytest.approx(400, abs=70)
+    assert np.bincount((drawn - drawn.min()).astype(int)) == pytest.approx(400, abs=70)
 
 
 def test_a_lingam_estimator_is_used_as_it_is_and_left_unfitted():
