@@ -236,3 +236,11 @@ def test_two_exports_that_disagree_throughout_are_refused(tmp_path):
     (FRAME + 1).to_csv(tmp_path / "fan_2024-02-06.csv")
     with pytest.raises(cnb.DataError, match="other values of a"):
         cnb.read_historian(tmp_path)
+
+
+def test_a_file_that_was_gzipped_twice(tmp_path):
+    (tmp_path / "plain.csv").write_bytes(CSV)
+    (tmp_path / "twice.csv.gz").write_bytes(gzip.compress(gzip.compress(CSV)))
+    assert cnb.read_historian(tmp_path / "twice.csv.gz").data.equals(
+        cnb.read_historian(tmp_path / "plain.csv").data
+    )

@@ -48,7 +48,7 @@ class _LimitedGzip(gzip.GzipFile):
 
 @contextmanager
 def gunzipped(opener: Opener) -> Iterator[IO[bytes]]:
-    with opener() as stream, _LimitedGzip(fileobj=stream) as unpacked:
+    with opener() as stream, _LimitedGzip(fileobj=stream, mode="rb") as unpacked:
         yield unpacked  # type: ignore[misc]
 
 
