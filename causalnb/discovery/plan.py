@@ -68,7 +68,8 @@ def make_plan(columns: list[np.ndarray], rows: UsableRows, request: Request) -> 
         fit = partial(estimators.fit_estimator, estimator=estimator, seed=request.seed)
     elif name != "var":
         fit = partial(random_rows.fit_independent, ordering=direct_order if name == "direct" else ica_order)
-    fit = partial(fit, min_effect=request.min_effect)
+    # As a float, or min_effect=0 would compile the kernels a second time.
+    fit = partial(fit, min_effect=None if request.min_effect is None else float(request.min_effect))
 
     if model == "var" or estimators.needs_time_order(estimator):
         plan = _in_time(
