@@ -105,8 +105,9 @@ class Rings(ipywidgets.VBox):
     def _node_styles(self, suspects: pd.Series, chosen: Tag) -> list[dict[str, Any]]:
         ink = "#d9dce1" if self._upkeep.dark else "#3b4148"
         text = {"color": ink, "font-size": 10, "text-valign": "center", "overlay-opacity": 0}
+        smallest = round(min(5, 400 / len(suspects)))
         styles = [
-            _rule("node", {"background-color": ink, **text}),
+            _rule("node", {"background-color": ink, "width": smallest, "height": smallest, **text}),
             _rule(".unseen", {"background-opacity": 0, "width": 1, "height": 1, "events": "no"}),
             _rule("edge", {"display": "none", "curve-style": "straight", "events": "no"}),
         ]
@@ -117,9 +118,9 @@ class Rings(ipywidgets.VBox):
             )
         ranked = sorted(suspects.index, key=lambda tag: tag != chosen)
         named, largest = set(ring.labelled(ranked, self._angles)), suspects.max() or 1
-        smallest = min(5, 400 / len(ranked))
-        for tag, value in suspects.items():
-            size = round(smallest + 12 * (value / largest) ** (0.7 if len(ranked) <= 60 else 3))
+        values = suspects.to_dict()
+        for tag in ranked[: ring.MOST_LABELS]:  # each rule is tried on every element, so the rest stay small
+            size = round(smallest + 12 * (values[tag] / largest) ** (0.7 if len(named) == len(ranked) else 2))
             style = {"width": size, "height": size, **(self._label(tag, size) if tag in named else {})}
             if tag == chosen:
                 style |= {"background-color": RED, "color": RED, "font-weight": "bold", "shape": "diamond"}
