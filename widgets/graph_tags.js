@@ -26,7 +26,8 @@ export function arrange(stage, buttons, places, room) {
   const slots = slotsAcross(places);
   stage.style.setProperty("--tag-width", `${TAG_WIDTH.least}px`);
   const narrowest = Math.max(...buttons.map((button) => button.offsetWidth)) + 1;
-  const width = Math.floor(Math.max(room.width, slots * (narrowest + GAP.across)));
+  const leastWidth = Math.ceil(slots * (narrowest + GAP.across));
+  const width = Math.max(room.width, leastWidth);
   stage.style.setProperty("--tag-width", `${Math.min(TAG_WIDTH.most, width / slots - GAP.across)}px`);
   const sizes = buttons.map((button) => ({ width: button.offsetWidth, height: button.offsetHeight }));
 
@@ -48,7 +49,7 @@ export function arrange(stage, buttons, places, room) {
     buttons[index].style.left = `${box.x - box.width / 2}px`;
     buttons[index].style.top = `${box.y - box.height / 2}px`;
   }
-  return { boxes, bounds: { x: width / 2, y: height / 2, width, height } };
+  return { boxes, leastWidth, bounds: { x: width / 2, y: height / 2, width, height } };
 }
 
 /** The number of the nearest tag in an arrow key's direction, or -1. */

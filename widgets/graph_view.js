@@ -26,6 +26,8 @@ export default {
       if (!frame.clientWidth) return; // hidden, or not yet on the page
       const room = { width: frame.clientWidth, height: model.get("height") };
       const arranged = arrange(stage, buttons, model.get("places"), room);
+      // Its column takes room from its neighbour before the graph has to scroll.
+      el.closest(".cnb-columns > *")?.style.setProperty("--graph-width", `${arranged.leastWidth + 2}px`);
       boxes = arranged.boxes;
       routeOf = router(boxes, arranged.bounds);
       drawEdges();

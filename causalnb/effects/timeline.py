@@ -137,10 +137,11 @@ class Timeline(Result):
         return self.edges.index(edge)
 
     def most_changed(self, count: int) -> list[int]:
-        """The positions of up to `count` edges, those with the most important changes first in line."""
+        """The positions of up to `count` edges, by their changes, and then by their clearest strength."""
         found = self.changes()
         changed = [self.edges.index(edge) for edge in zip(found.cause, found.effect, strict=True)]
-        return sorted(list(dict.fromkeys([*changed, *range(len(self.edges))]))[:count])
+        strength = np.abs(np.nansum(self.figures[:, :, w.SCALES["direction"]], axis=1))
+        return sorted(list(dict.fromkeys([*changed, *np.argsort(-strength).tolist()]))[:count])
 
     def range_of(self, places: list[int]) -> tuple[float, float]:
         """An axis range for these edges that holds zero, and that a few wild windows do not stretch."""

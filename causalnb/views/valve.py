@@ -18,10 +18,10 @@ from causalnb.views.palette import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY
 
 # In drawing order: what was kept lies on top.
 REASON_COLOURS = {
-    "other mode": GREY,
-    "out of range": GREY,
-    "stopped": GREEN,
-    "frozen": GREEN,
+    "other mode": GREEN,
+    "out of range": RED,
+    "stopped": GREY,
+    "frozen": GREY,
     "unsteady": PURPLE,
     "outlier": RED,
     "kept": SKY,

@@ -36,13 +36,12 @@ class MatchingView(ipywidgets.VBox):
         x = (counts.index.to_numpy()[:, None] + [-half, half]).ravel()
         for name, outline in self._outlines.items():
             set_data(outline, x, np.repeat(counts[name].to_numpy(), 2))
-        self._chart.set_legend(
-            {treated: (BLUE, "area"), controls: (GREY, "area"), f"matched {controls}": ORANGE}
-        )
+        keys = {treated: (BLUE, "area"), controls: (GREY, "area"), f"matched {controls}": (ORANGE, "line")}
+        self._chart.set_legend({name.capitalize(): key for name, key in keys.items()})
         self._balance.value = markup.table(comparison.balance.rename_axis(None).map("{:z.2f}".format))
         self._counts.value = markup.facts(
             {
-                name.replace("treated", treated).replace("controls", controls): f"{count:,}"
+                name.replace("treated", treated).replace("controls", controls).capitalize(): f"{count:,}"
                 for name, count in comparison.counts.items()
             }
         )

@@ -37,11 +37,13 @@ def refutation_html(judged: pd.DataFrame) -> str:
     for row in judged.itertuples():
         link, shift = edge_name((row.cause, row.effect)), f" ({row.shift:.2g})" if row.shift >= 0 else ""
         cells.setdefault(row.test, {})[link] = row.verdict.partition(":")[0] + shift
-        if not row.passed:
+        if row.verdict.startswith("Failed"):
             failures.append(markup.text(f"{link}, {row.test}. {row.verdict}", "warning"))
-    heading = markup.text(f"Refutation: {judged.passed.sum()} of {len(judged)} tests passed", "heading")
+    passed = judged.passed.sum()
+    heading = markup.text(f"Refutation: {passed} of {passed + len(failures)} tests passed", "heading")
     hint = markup.text("In brackets: the mean distance from what the test should give.", "hint")
-    return heading + markup.table(pd.DataFrame(cells)) + hint + _scrolling(failures)
+    reasons = markup.folded("Why tests failed, and what to do", _scrolling(failures)) if failures else ""
+    return heading + markup.table(pd.DataFrame(cells)) + hint + reasons
 
 
 def _scrolling(lines: list[str]) -> str:

@@ -34,8 +34,8 @@ class EffectTrends(ipywidgets.VBox):
         self.all = [self.strength, *self.raw]
         self._tags: dict[Trend, Tag] = {}
         self._more = ipywidgets.HTML()
-        self.strength.shade("stopped", stop_spans(study).tolist())
-        self.strength.mark("your events", events.index, PURPLE, "dotted")
+        self.strength.shade("Stopped", stop_spans(study).tolist())
+        self.strength.mark("Your events", events.index, PURPLE, "dotted")
         super().__init__()
 
     def draw(self, timeline: Timeline, edges: list[Edge]) -> None:
@@ -51,11 +51,11 @@ class EffectTrends(ipywidgets.VBox):
         self.strength.y_axis.label = f"Strength ({timeline.scale})"
         self.strength.plot(dict(zip(labels, att, strict=True)), bands=bands, colours=COLOURS)
         changes = timeline.changes()[["time", "cause", "effect"]].itertuples(index=False)
-        self.strength.mark("change", [time for time, *edge in changes if tuple(edge) in edges], RED)
+        self.strength.mark("Change", [time for time, *edge in changes if tuple(edge) in edges], RED)
         self._draw_raw(list(dict.fromkeys(tag for edge in edges for tag in edge)))
 
     def show_window(self, start: Any, end: Any) -> None:
-        self.strength.shade("open window", [(start, end)], SKY)
+        self.strength.shade("Open window", [(start, end)], SKY)
 
     def _label(self, timeline: Timeline, edge: Edge) -> str:
         unit = unit_of(self._study, edge, timeline.scale)

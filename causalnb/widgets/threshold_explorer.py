@@ -27,6 +27,9 @@ MOST_EDGES = 300
 MOST_TAGS_BESIDE_THE_PLOTS = 14
 CRR_MEANING = "Causality retention rate: the least share of groups that must find an edge"
 DDA_MEANING = "Degree of directional asymmetry: how far the groups must agree on its direction"
+HINT = (
+    "CRR is the share of the groups of rows that find an edge, and DDA how well they agree on its direction."
+)
 
 
 class ThresholdExplorer(Panel):
@@ -129,7 +132,8 @@ class ThresholdExplorer(Panel):
         meaning = "Labels give CRR and delay. The heat map frames the same edges."
         key = markup.legend(plots.GRAPH_KEY) + markup.text(meaning, "hint")
         scores = [section("CRR against DDA", self.scatter), section("CRR of every pair", self.heat_map)]
-        controls = row(self._crr, self._dda, self.show_dropped, tidy)
+        hint = ipywidgets.HTML(markup.text(HINT, "hint"))
+        controls = stack(row(self._crr, self._dda, self.show_dropped, tidy), hint)
         graph, details = stack(self.graph_view, ipywidgets.HTML(key)), [self._reading, self.evidence]
         if self._is_large:
             self.show(controls, graph, *details, columns(*scores, widths=(2, 3)))

@@ -67,10 +67,15 @@ def graph_edges(
 
 def heat_cells(pairs: pd.DataFrame, figures: bool) -> list[Cell]:
     return [
-        Cell(*pair, BLUE, round(crr, 2), f"{crr:.2f}" if figures else "")
+        Cell(*pair, BLUE, round(crr, 2), _brief(crr) if figures else "")
         for pair, crr in zip(pairs_of(pairs), pairs["crr"].tolist(), strict=True)
         if crr > 0
     ]
+
+
+def _brief(share: float) -> str:
+    """Three characters, which fit inside a cell's frame."""
+    return f"{share:.2f}".removeprefix("0")[:3]
 
 
 def heat_outlines(pairs: pd.DataFrame) -> list[Any]:

@@ -96,14 +96,9 @@ class SearchCharts(ipywidgets.VBox):
         self._current = self.chart.add(bqplot.Scatter, colors=[ORANGE], stroke="#333333", default_size=90)
         self._acquisition = self.below.add(bqplot.Lines, colors=[PURPLE], stroke_width=2)
         self.chart.set_legend(
-            {
-                "Surrogate": BLUE,
-                "Tried": (GREY, "dot"),
-                "Shown": (ORANGE, "dot"),
-                "Best so far": (GREEN, "dashed"),
-            }
+            {"Surrogate": BLUE, "Tried": (GREY, "dot"), "Shown": (ORANGE, "dot"), "Best": (GREEN, "dashed")}
         )
-        self.below.set_legend({"Acquisition: the search tries where it is lowest": PURPLE})
+        self.below.set_legend({"Acquisition: its lowest is tried next": PURPLE})
         super().__init__([self.chart, self.below])
         self.add_class("cnb-valve-search")
 

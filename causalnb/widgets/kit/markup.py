@@ -21,6 +21,10 @@ def bullets(sentences: list[str]) -> str:
     return f'<div class="cnb-text cnb-bullets">{notes_html(sentences)}</div>'
 
 
+def folded(summary: str, html: str) -> str:
+    return f"<details><summary>{escape(summary)}</summary>{html}</details>"
+
+
 def table(frame: pd.DataFrame, most_rows: int | None = 200) -> str:
     """A table that scrolls under its header when it is long."""
     return f'<div class="cnb-table">{table_html(frame, most_rows)}</div>'

@@ -105,8 +105,9 @@ class Panel(ipywidgets.VBox):
             return
         self.error = f"Unexpected {type(error).__name__}: {error}"
         trace = escape("".join(traceback.format_exception(error)))
-        details = f"<details><summary>Details</summary><pre>{trace}</pre></details>"
-        self._error_line.value = markup.text(self.error, "error") + details
+        self._error_line.value = markup.text(self.error, "error") + markup.folded(
+            "Details", f"<pre>{trace}</pre>"
+        )
 
     @contextmanager
     def errors_in_place(self) -> Iterator[None]:

@@ -26,6 +26,9 @@ class TimeAxis:
 
     def __init__(self, index: pd.Index) -> None:
         self.has_clock = isinstance(index, pd.DatetimeIndex)
+        self.label = (
+            "" if self.has_clock else str(index.name or ("Time" if index.dtype.kind == "f" else "Row"))
+        )
         self._zone = getattr(index, "tz", None)
         self._last_index: tuple[pd.Index, np.ndarray] | None = None
         self._listeners: list[Callable[[], object]] = []
@@ -121,7 +124,7 @@ class Trend(Chart):
     """
 
     def __init__(self, axis: TimeAxis, y_label: str = "", height: int = 170) -> None:
-        super().__init__("" if axis.has_clock else "Row", y_label, height, x_scale=axis.scale)
+        super().__init__(axis.label, y_label, height, x_scale=axis.scale)
         self.axis = axis
         self._full_height = bqplot.LinearScale(min=0, max=1, allow_padding=False)
         self._lines: list[tuple[bqplot.Lines, bqplot.Lines]] = []
