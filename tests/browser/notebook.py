@@ -4,12 +4,18 @@ import ast
 import json
 import re
 import time
+from itertools import filterfalse
 from urllib.parse import urlsplit
+
+from playwright.sync_api import expect
 
 PATIENCE = 60  # seconds: generous, because the machine may be busy
 
 # Notebook 7.7's keyboard shortcuts throw this on every page load, also with our extension disabled.
 NOTEBOOKS_OWN_ERROR = re.compile(r"\(reading 'schema'\)\s+at \S+/notebook_core")
+
+RELOADS = 3
+GAVE_UP_POLLING = re.compile(r"widget model not found\s+at .*get_model.*\s+at .*renderModel")
 
 CURRENT = "window.jupyterapp.shell.currentWidget"
 
@@ -98,11 +104,24 @@ class Notebook:
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
 
     def reload(self):
-        """Save, and load the page again. The kernel lives on."""
+        """Save, load the page again, and wait for its widgets. The kernel lives on.
+
+        JupyterLab polls two seconds for an output's model, and takes no last look. If the tab stalls that
+        long while the models arrive, it says "model not found". A model that is truly lost fails every time.
+        """
         self.command("docmanager:save")
-        self.page.reload()
-        self.wait_until_started()
-        self.wait_for_kernel()
+        lost = self.page.get_by_text("Error displaying widget: model not found")
+        known = len(self.problems)
+        for _ in range(RELOADS):
+            self.problems[known:] = filterfalse(GAVE_UP_POLLING.search, self.problems[known:])
+            self.page.reload()
+            self.wait_until_started()
+            self.wait_for_kernel()
+            self.page.locator(".cnb-panel").or_(lost).first.wait_for(state="attached")
+            expect(self.page.get_by_text("Loading widget...")).to_have_count(0)
+            if not lost.count():
+                return
+        raise AssertionError(f"A widget's model was not found after each of {RELOADS} reloads")
 
     def screenshot(self, path, selector=".cnb-panel"):
         """A picture of the last match (or of a locator), whole even if it is taller than the window."""

@@ -18,6 +18,7 @@ def test_read_then_brush_periods(open_notebook):
 
     page.get_by_role("button", name="Keep").click()
     notebook.drag(trend, (0.1, 0.5), (0.9, 0.5))
+    notebook.wait_for("'.keep(' in w.code")  # a busy kernel would hear the next drag before the next choice
     page.get_by_role("button", name="Drop").click()
     notebook.drag(trend, (0.4, 0.5), (0.5, 0.5))
     notebook.wait_for("'.drop(' in w.code")

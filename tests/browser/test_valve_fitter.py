@@ -10,7 +10,7 @@ rng = np.random.default_rng(0)
 demand = rng.uniform(40, 100, 50_000)
 flow = np.interp(demand, [40, 60, 80, 100], [40, 70, 78, 100]) + rng.normal(0, 0.45, len(demand))
 data = pd.DataFrame({{"demand": demand, {HOSTILE!r}: flow}})
-w = cnb.widgets.ValveFitter(data, pace=5)
+w = cnb.widgets.ValveFitter(data, pace=60)  # so that Stop comes before the third trial, on any machine
 w
 """
 
