@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from causalnb.core.errors import DataError, check_number, counted, listing
+from causalnb.core.kernels import kernel
 from causalnb.core.result import Result
 from causalnb.effects.comparison import Comparison, compare
 from causalnb.effects.matching import (
@@ -20,8 +21,8 @@ from causalnb.effects.matching import (
     remove_expected,
 )
 from causalnb.effects.propensity import fit_propensity, logits
-from causalnb.effects.treatment import Sample, sample_of
-from causalnb.effects.window import BATCHES, centre_of, group_of
+from causalnb.effects.treatment import sample_of
+from causalnb.effects.window import BATCHES
 from causalnb.historian.table import Data, Tag
 
 MOST_BATCHES = 1000
@@ -107,20 +108,21 @@ def estimate_att(
     if caliper is not None:
         check_number("caliper", caliper, 0, 100)
     sample = sample_of(data, treatment, outcome, covariates)
-    groups, size = _groups(sample), len(sample.names) + 1
+    groups, size = sample.groups, len(sample.names) + 1
     coefficients = fit_propensity(*groups, size, PROPENSITY_ROWS, 1e-4)
     scores = logits(groups[0], coefficients), logits(groups[1], coefficients)
     weights, grades = match(*scores, np.inf if caliper is None else float(caliper), np.inf)
-    comparison = compare(sample.treated, groups, weights, coefficients, sample.names, scaled_by=0)
+    comparison = compare(sample.treated, groups, weights, scores, sample.names, scaled_by=0)
     _check_overlap(comparison, scores, weights)
 
     factor, model = fit_outcomes(groups[1], size)
     for group in groups:
         remove_expected(group, model)
-    batches, _ = contrast(groups, weights, grades, _cuts(sample), factor)
+    cuts = _cuts(sample.treated, groups[0].shape[1], BATCHES if sample.has_clock else MOST_BATCHES)
+    batches, _ = contrast(groups, weights, grades, cuts, factor)
     effects, counts = batches[:, 1].copy(), batches[:, 0].copy()
     att, error = (sample.unit * figure for figure in ratio(effects, counts, groups[1].shape[1], size))
-    margin = error * margin_factor(_independent_parts(sample, counts, weights[1]))
+    margin = error * margin_factor(_independent_parts(counts, weights[1]))
     settings = {"treatment": treatment, "outcome": outcome, "covariates": sample.names, "caliper": caliper}
     if dropped := int(len(weights[0]) - weights[0].sum()):
         sample.notes.append(f"Left out {counted(dropped, 'treated row')} with no control inside the caliper.")
@@ -135,24 +137,22 @@ def estimate_att(
     )
 
 
-def _groups(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
-    treated, controls = (sample.table.compress(rows, axis=1) for rows in (sample.treated, ~sample.treated))
-    centre = centre_of(controls, 0, controls.shape[1])
-    return group_of(treated, 0, treated.shape[1], centre), group_of(controls, 0, controls.shape[1], centre)
-
-
-def _cuts(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+@kernel
+def _cuts(treated: np.ndarray, ones: int, batches: int) -> tuple[np.ndarray, np.ndarray]:
     """Batches in row order. Both groups have an equal say, so that a short trial spans several."""
-    rows, places = len(sample.treated), np.flatnonzero(sample.treated)
-    edges: np.ndarray = np.arange(rows + 1)
-    if rows > (batches := BATCHES if sample.has_clock else MOST_BATCHES):
-        shares = np.cumsum(np.where(sample.treated, 0.5 / len(places), 0.5 / (rows - len(places))))
-        edges = np.unique(np.r_[0, np.searchsorted(shares, np.arange(1, batches) / batches), rows])
-    treated = np.searchsorted(places, edges)
-    return treated, edges - treated
+    rows, zeros = len(treated), len(treated) - ones
+    cuts, count, seen = np.zeros((2, batches + 2), np.int64), 1, 0
+    share = due = 2 * ones * zeros / batches
+    for row in range(1, rows + 1):
+        seen += treated[row - 1]
+        said = seen * zeros + (row - seen) * ones
+        if said >= due or rows <= batches or row == rows:
+            cuts[0, count], cuts[1, count] = seen, row - seen
+            count, due = count + 1, max(said // share + 1, count + 1) * share
+    return cuts[0, :count], cuts[1, :count]
 
 
-def _independent_parts(sample: Sample, counts: np.ndarray, loads: np.ndarray) -> int:
+def _independent_parts(counts: np.ndarray, loads: np.ndarray) -> int:
     """The interval is no surer than its scarcest ingredient: batches with treated rows, or controls."""
     return max(min(np.count_nonzero(counts), round(loads.sum() ** 2 / (loads @ loads))), 3)
 

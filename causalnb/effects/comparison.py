@@ -5,7 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from causalnb.core.kernels import kernel
 from causalnb.core.storage import Storable
+from causalnb.effects.algebra import dot
+from causalnb.effects.matching import Pair
+from causalnb.effects.propensity import chance_of
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -60,24 +64,42 @@ class Comparison(Storable):
 
 
 def compare(
-    treated: np.ndarray,
-    groups: tuple[np.ndarray, np.ndarray],
-    weights: tuple[np.ndarray, np.ndarray],
-    coefficients: np.ndarray,
-    names: list,
-    scaled_by: int,
+    treated: np.ndarray, groups: Pair, weights: Pair, logits: Pair, names: list, scaled_by: int
 ) -> Comparison:
     """Pairs are (treated, controls); `scaled_by` picks the group whose spread scales the balance."""
-    scores, row_weights = np.empty(len(treated)), np.empty(len(treated))
-    size, plain, matched = len(coefficients), [], []
-    for rows, group, weight in zip(
-        (np.flatnonzero(treated), np.flatnonzero(~treated)), groups, weights, strict=True
-    ):
-        scores[rows], row_weights[rows] = coefficients.astype(np.float32) @ group[:size], weight
-        plain.append(group[1:size] @ group[0] / len(rows))
-        matched.append(group[1:size] @ weight / (weight.sum() or np.nan))
-    deviations = groups[scaled_by][1:size] - plain[scaled_by][:, None]
-    spread = np.sqrt(np.einsum("ij,ij->i", deviations, deviations) / max(deviations.shape[1] - 1, 1))
-    scores = 1 / (1 + np.exp(-np.clip(scores, -50, 50)))
-    means = np.array([*plain, *matched, spread], float)
+    scores, row_weights = _by_row(treated, logits, weights)
+    means = _means(groups, weights, len(names), scaled_by)
     return Comparison(treated=treated, scores=scores, weights=row_weights, names=names, means=means)
+
+
+@kernel
+def _by_row(treated: np.ndarray, logits: Pair, weights: Pair) -> Pair:
+    """Scores and weights in the data's order. It has no branch, as the groups alternate at random."""
+    places, ones, zeros = np.empty(len(treated), np.uint32), 0, len(logits[0])
+    for row in range(len(treated)):
+        places[np.uint64(zeros + treated[row] * (ones - zeros))] = row
+        ones, zeros = ones + treated[row], zeros + 1 - treated[row]
+    scores, row_weights = np.empty(len(treated)), np.empty(len(treated))
+    for k in range(2):
+        own, logit, weight = places[k * ones :], logits[k], weights[k]
+        for i in range(len(logit)):
+            scores[own[i]], row_weights[own[i]] = logit[i], weight[i]
+    for row in range(len(scores)):
+        scores[row] = chance_of(scores[row])
+    return scores, row_weights
+
+
+@kernel
+def _means(groups: Pair, weights: Pair, covariates: int, scaled_by: int) -> np.ndarray:
+    means = np.empty((5, covariates))
+    for k in range(2):
+        group, rows, matched = groups[k], groups[k].shape[1], dot(groups[k][0], weights[k])
+        for j in range(covariates):
+            values = group[1 + j]
+            means[k, j], means[2 + k, j] = dot(values, group[0]) / rows, dot(values, weights[k]) / matched
+            if k == scaled_by:
+                squares = 0.0
+                for i in range(rows):
+                    squares += (values[i] - means[k, j]) ** 2
+                means[4, j] = np.sqrt(squares / max(rows - 1, 1))
+    return means

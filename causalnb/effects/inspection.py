@@ -12,6 +12,7 @@ from causalnb.effects.events import time_words
 from causalnb.effects.links import Edge, Link, edge_name, term_name
 from causalnb.effects.matching import margin_factor
 from causalnb.effects.moves import by_kind
+from causalnb.effects.propensity import logits
 from causalnb.effects.study import Study
 
 ARMS = {"rises": w.RISE, "falls": w.FALL}
@@ -71,7 +72,8 @@ def inspect_window(study: Study, link: Link, end: pd.Index, figures: np.ndarray,
         coefficients, weights, _ = w.match_moves(moves, holds)
         treated = kinds[(kinds == kind) | (kinds == w.HOLD)] == kind
         names = [term_name(term) for term in link.covariates]
-        arms[name] = compare(treated, (moves, holds), weights, coefficients, names, scaled_by=1)
+        scores = logits(moves, coefficients), logits(holds, coefficients)
+        arms[name] = compare(treated, (moves, holds), weights, scores, names, scaled_by=1)
     att, error = figures[w.SCALES[scale] :][:2].tolist()
     margin, status = margin_factor(w.BATCHES) * error, w.STATUS_WORDS[int(figures[w.STATUS])]
     return WindowMatch(

@@ -27,7 +27,7 @@ def logits(group: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _chance(logit: float) -> float:
+def chance_of(logit: float) -> float:
     """The logistic function to eight digits, by a polynomial that vectorises where exp does not."""
     x = logit * (-1 / 64)
     odds = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * (1 / 720))))))
@@ -65,7 +65,7 @@ def fit_propensity(
     for _ in range(MOST_STEPS):
         scores = logits(sample, coefficients)
         for i in range(rows):
-            chance = _chance(scores[i])
+            chance = chance_of(scores[i])
             surprise[i] = (i < ones) - chance
             variance[i] = chance * (1 - chance)
         for j in range(size):
