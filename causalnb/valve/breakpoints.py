@@ -124,6 +124,8 @@ def _best_path(present: Block, target: Target, places: np.ndarray, points: int) 
     """Dynamic programming over the places. The fourth power makes the worst stretch count most."""
     exact, count = present(target.demand(places)), len(places)
     costs = np.full((count, count), np.inf)
+    # What rounding a command costs is not worth a second point right beside it.
+    blur = 0.5 * 10.0 ** -step_of(target.span) * target.curve.slopes.max()
     for start in tracked(range(count - 1), "Placing the points"):
         run = places[start + 1 :] - places[start]
         slopes = (exact[:, start + 1 :] - exact[:, [start]]) / run
@@ -131,7 +133,7 @@ def _best_path(present: Block, target: Target, places: np.ndarray, points: int) 
         errors = np.tril(np.abs(target.errors(present, places[start + 1 :], chords)))
         # Among equally good tables, evenly spaced points are the easiest to read.
         even = 1e-6 * np.ptp(target.curve.flows) * run / (places[-1] - places[0])
-        costs[start, start + 1 :] = (errors.max(axis=1) + even) ** 4
+        costs[start, start + 1 :] = (np.maximum(errors.max(axis=1) - blur, 0) + even) ** 4
     total, previous = costs[0], []
     for _ in range(min(points, count) - 2):
         through = total[:, None] + costs

@@ -1,7 +1,8 @@
 """Valve management tables: the position that the DCS gives each valve for a command."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -50,9 +51,14 @@ def blocks_of(management: Any) -> tuple[list[Block], bool]:
     """The user's tables as blocks, and whether the valves share one command column."""
     if isinstance(management, pd.Series):
         management = management.to_frame("position" if management.name is None else management.name)
-    if isinstance(management, Mapping) and "command" in management:
-        management = pd.DataFrame(management)
-    if isinstance(management, pd.DataFrame) and list(management.columns) == LONG_COLUMNS:
+    if _is_one_table(management):
+        return [_block(["position"], *_two_lists("management", management))], True
+    if isinstance(management, Mapping) and _command_name(management) is not None:
+        try:
+            management = pd.DataFrame(management)
+        except ValueError as error:
+            raise DataError("The command and the positions must be lists of the same length.") from error
+    if isinstance(management, pd.DataFrame) and set(management.columns) == set(LONG_COLUMNS):
         management = {
             valve: rows[LONG_COLUMNS[1:]] for valve, rows in management.groupby("valve", sort=False)
         }
@@ -62,7 +68,7 @@ def blocks_of(management: Any) -> tuple[list[Block], bool]:
     if isinstance(management, Mapping) and 0 < len(management) <= MOST_VALVES:
         return [_block([valve], *_two_lists(valve, table)) for valve, table in management.items()], False
     raise DataError(
-        "management must be a DataFrame of the command and a column per valve, or "
+        "management must be a DataFrame of the command and a column per valve, (commands, positions), or "
         f"{{valve: (commands, positions)}}, for 1 to {MOST_VALVES} valves."
     )
 
@@ -81,10 +87,22 @@ def table_of(blocks: list[Block], shared: bool) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=LONG_COLUMNS)
 
 
+def _is_one_table(management: Any) -> bool:
+    """Two lists, a list of points, or {command: position}."""
+    if isinstance(management, Mapping):
+        return len(management) > 1 and all(isinstance(each, Real) for each in management.values())
+    return isinstance(management, tuple | list | np.ndarray)
+
+
+def _command_name(names: Iterable[Hashable]) -> Hashable:
+    by_word = {str(name).strip().lower(): name for name in names}
+    return by_word.get("command", by_word.get("demand"))
+
+
 def _by_command(frame: pd.DataFrame) -> pd.DataFrame:
-    """The command is the column of that name, or an index that is more than row numbers, or comes first."""
-    if "command" in frame.columns:
-        return frame.set_index("command")
+    """The command is the column so named, or an index that is more than row numbers, or comes first."""
+    if (name := _command_name(frame.columns)) is not None:
+        return frame.set_index(name)
     index = frame.index
     numbers_rows = index.name is None and index.dtype.kind == "i" and np.ptp(index) < len(index) + 5
     return frame.set_index(frame.columns[0]) if numbers_rows and frame.shape[1] > 1 else frame

@@ -113,7 +113,8 @@ class ValveFit(Result):
 
         Args:
             management: The present tables: a DataFrame of the command and a column per valve, or
-                {valve: (commands, positions)} where each valve has its own breakpoints.
+                {valve: (commands, positions)} where each valve has its own breakpoints. A single table
+                may be (commands, positions) or a list of points.
                 With None, the table is one correction on total demand.
             points: How many points the DCS function block takes.
             span: The commands for closed and fully open, without `management`. By default 0 and 100.

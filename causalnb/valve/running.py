@@ -13,6 +13,8 @@ from causalnb.valve.signals import glimpse
 
 NO_FLOW = 0.15
 """Below this share of its highest level, the flow may be at rest."""
+FEWEST_AT_REST = 20
+"""Fewer rows can stand apart from the others by chance."""
 STEADY_WINDOW, STEADY_SHARE = pd.Timedelta("2min"), 0.02
 DEAD_BAND = 0.001
 ZONES = 40
@@ -42,7 +44,8 @@ def stop_rule(command: np.ndarray, flow: np.ndarray) -> tuple[float, float]:
     at_rest = below[below < no_flow]
     on_the_way = np.count_nonzero(below <= 2 * no_flow) - len(at_rest)
     # A flow that is either nil or well up, and never between, comes from a machine that is off or on.
-    if on_the_way < min(0.02 * len(at_rest), 0.005 * flowing.sum()) and np.median(at_rest) < no_flow / 3:
+    is_off_or_on = on_the_way < min(0.02 * len(at_rest), 0.005 * flowing.sum())
+    if is_off_or_on and len(at_rest) >= FEWEST_AT_REST and np.median(at_rest) < no_flow / 3:
         open_from = -np.inf
     return open_from, float(no_flow)
 

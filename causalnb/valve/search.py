@@ -19,6 +19,8 @@ PRICE_OF_A_KNOT = 10
 """In variances of the noise. A knot that is fitted to pure noise gains about 4."""
 TOLERANCE = 1e-4
 """By default, curves that differ by less than this share of the flow's range, RMS, are equally good."""
+RARE_BEND = 3
+"""In tolerances: the difference that counts when every visited command has an equal say."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -114,7 +116,10 @@ class Search:
         for other in (each for each in self.trials if each.segments > trial.segments):
             gain = sums.rmse(trial.curve) ** 2 - sums.rmse(other.curve) ** 2
             price = PRICE_OF_A_KNOT * (1 + other.segments - trial.segments) / sums.rows
-            if gain > least and gain > price * _difference(trial.curve, other.curve, sums, best.rmse)[1]:
+            apart, variance = _difference(trial.curve, other.curve, sums, best.rmse)
+            # The table serves a rare load like a common one, so a bend there counts though few rows show it.
+            matters = gain > least or np.mean(apart[sums.total[:, ROWS] > 0] ** 2) > RARE_BEND**2 * least
+            if matters and gain > price * variance:
                 return True
         return False
 

@@ -222,3 +222,10 @@ def test_real_dampers_give_curves_though_the_fan_stops_at_night(public_data, num
 def test_real_faulty_dampers_get_the_right_message(public_data, number, message):
     with pytest.raises(cnb.DataError, match=message):
         fit_of(air_handler_box(public_data / "air_handler", number))
+
+
+def test_a_few_low_loads_that_stand_apart_are_not_a_stop():
+    command = np.r_[np.linspace(0, 8, 8), np.linspace(35, 100, 17), 50, 50.1, 50.2]
+    flow = command + np.random.default_rng(0).normal(0, 0.2, len(command))
+    fit = cnb.fit_valve_curve(pd.DataFrame({"command": command, "flow": flow}), "command", "flow")
+    assert fit.curve.support == (0, 100)

@@ -11,6 +11,7 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 import causalnb as cnb
+from benchmarks.valve_cases import rows_on
 
 COMMANDS = np.linspace(0, 100, 4001)
 
@@ -124,6 +125,9 @@ def test_every_form_of_the_present_table_gives_the_same_answer(fit):
     long = pd.DataFrame({"valve": "gv", "command": commands, "position": positions})
     forms = [wide, wide.set_index("demand"), wide.set_index("demand").gv, long, {"gv": wide}]
     forms += [{"gv": (commands, positions)}, {"gv": list(zip(commands, positions, strict=True))}]
+    points = list(zip(commands, positions, strict=True))
+    forms += [(commands, positions), points, np.array(points), dict(points), wide.to_dict("list")]
+    forms += [wide[["gv", "demand"]], long[["command", "position", "valve"]]]
     tables = [fit.correction(form).iloc[:, -2:].to_numpy().tolist() for form in forms]
     assert all(table == tables[0] for table in tables)
 
@@ -138,12 +142,20 @@ def test_every_form_of_the_present_table_gives_the_same_answer(fit):
         ({"gv": ([0, 50, 100], [0, 60, 50])}, 11, "falls at command 100"),
         ({"gv": ([0, 50, 100], [0, np.nan, 50])}, 11, "empty cell"),
         ({"gv": ([0, 0.5, 1], [0, 0.3, 1])}, 11, "same unit"),
+        ({"command": [0, 50, 100], "gv": [0, 100]}, 11, "same length"),
+        ([0, 50, 100], 11, "two lists"),
         ("tables.csv", 11, "management must be"),
     ],
 )
 def test_a_table_that_cannot_be_right_is_refused(fit, management, points, message):
     with pytest.raises(cnb.DataError, match=message):
         fit.correction(management, points)
+
+
+def test_spare_points_do_not_crowd_around_a_knot():
+    curve = cnb.Curve(np.array([40.0, 51, 63, 83, 100]), np.array([40.0, 46, 63, 75, 97]))
+    table = cnb.fit_valve_curve(rows_on(curve, 20_000), "command", "flow", 4).correction()
+    assert table.command.diff().min() > 2
 
 
 def test_droop_is_the_setting_over_the_gain(fit):

@@ -50,6 +50,15 @@ def test_a_tolerance_takes_fewer_segments_for_a_smooth_curve():
     assert fit_of(rows, tolerance=0.2).segments == 4 < fit_of(rows).segments
 
 
+def test_a_bend_at_a_rare_load_is_found():
+    curve = cnb.Curve(np.array([20.0, 30, 60, 100]), np.array([20.0, 25, 55, 115]))
+    rng = np.random.default_rng(0)
+    command = np.r_[rng.uniform(29, 100, 1_000_000), rng.uniform(26, 29, 40)]
+    rng.shuffle(command)
+    rows = pd.DataFrame({"command": command, "flow": curve(command) + rng.normal(0, 0.45, len(command))})
+    assert fit_of(rows, tolerance=0.015).segments == 3
+
+
 def test_the_stairs_of_a_rounded_flow_are_not_fitted(truth):
     assert fit_of(rows_on(truth, 100_000, noise=0.1).round({"flow": 0})).segments == 4
 
