@@ -15,6 +15,7 @@ from causalnb.widgets.kit import markup
 from causalnb.widgets.kit.charts import Chart, ClockScale, set_data
 from causalnb.widgets.kit.controls import columns, row, stack
 from causalnb.widgets.kit.series import wall_clock
+from causalnb.widgets.kit.trend import clock_format
 
 MOST_GROUPS = 300
 VOTES = {"Found": BLUE, "No direction": ORANGE, "Reversed": RED, "Not found": GREY}
@@ -28,6 +29,8 @@ class EdgeEvidence(ipywidgets.VBox):
             "Start of the group" if self._has_clock else "Group", "Effect per unit", 160, x_scale=x_scale
         )
         self.chart.y_axis.tick_format = "~g"
+        if self._has_clock:
+            self.chart.x_axis.tick_format = clock_format(np.ptp(wall_clock(found.votes.starts).astype(float)))
         self._zero = self.chart.add(bqplot.Lines, colors=[GREY], stroke_width=1)
         self.points = self.chart.add(bqplot.Scatter, default_size=22)
         self.words = ipywidgets.HTML()

@@ -90,3 +90,12 @@ def test_wrong_arguments_are_explained(timeline):
         timeline.explore(events={"overhaul": "2024-03-05"})
     with pytest.raises(cnb.DataError, match="no edge 'y → x'"):
         timeline.explore(edges=[("y", "x")])
+
+
+def test_it_opens_on_links_with_a_strength_and_counts_only_tests_that_ran():
+    data = coupled(np.ones(4 * DAY)).assign(still=np.repeat([0.0, 1.0], 2 * DAY))
+    explorer = cnb.effect_timeline(data, [("still", "z"), XY, XZ]).explore()
+    assert explorer.edges == [XY, XZ]
+    explorer._refute()
+    assert "of 6 tests passed" in explorer.wait()._refuted.value
+    explorer.close()

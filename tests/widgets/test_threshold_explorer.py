@@ -138,3 +138,15 @@ def test_bad_input_is_refused(found):
         explorer.crr = 20
     with pytest.raises(cnb.DataError, match="no tag 'z'"):
         explorer.selected = ("a", "z")
+
+
+def test_it_says_when_a_statement_leaves_few_groups_a_vote():
+    a, b, c = np.random.default_rng(0).uniform(-1, 1, (3, 5000))
+    data = pd.DataFrame({"a": a, "b": a + b, "c": c + (np.arange(5000) < 1000) * a})
+    found = cnb.discover(data, model="var", groups=5, group_size=1000)
+    explorer = cnb.widgets.ThresholdExplorer(found.rescore(cnb.Expert([("a", "c")])))
+    assert "only 1 of 5 groups" in explorer.verdict
+    explorer.close()
+    explorer = cnb.widgets.ThresholdExplorer(found.rescore(cnb.Expert([("a", "b")])))
+    assert "Take care" not in explorer.verdict
+    explorer.close()

@@ -85,3 +85,8 @@ def test_redrawing_reuses_the_marks():
         counts.append(len(open_widgets))
     assert len(set(counts)) == 1
     assert [len(mark.x) > 0 for mark in trend.figure.marks[:4]] == [True, True, False, False]
+
+
+def test_an_axis_without_a_clock_says_what_its_numbers_are():
+    indexes = [pd.RangeIndex(3), pd.Index([0.0, 0.5]), pd.Index([0.0, 0.5], name="Hours")]
+    assert [TimeAxis(index).label for index in indexes] == ["Row", "Time", "Hours"]

@@ -18,6 +18,11 @@ TICK_FORMATS = [(10, "%H:%M:%S"), (8 * 1440, "%d %b %H:%M"), (200 * 1440, "%d %b
 """By the minutes in view."""
 
 
+def clock_format(milliseconds: float) -> str:
+    """The ticks for a span. bqplot's own would say "03 PM", and drop the date when zoomed in."""
+    return next(form for longest, form in TICK_FORMATS if milliseconds / 60_000 < longest)
+
+
 class TimeAxis:
     """The span that several trends show together. Without a clock, a "time" is a number of the index.
 
@@ -48,9 +53,7 @@ class TimeAxis:
 
     @property
     def tick_format(self) -> str | None:
-        """bqplot's own would say "03 PM", and drop the date when zoomed in."""
-        minutes = (self.limits[1] - self.limits[0]) / 60_000
-        return next(form for longest, form in TICK_FORMATS if minutes < longest) if self.has_clock else None
+        return clock_format(self.limits[1] - self.limits[0]) if self.has_clock else None
 
     def zoom(self, start: Any, end: Any) -> None:
         first, last = sorted(self.numbers([start, end]).tolist())
