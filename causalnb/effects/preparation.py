@@ -9,8 +9,9 @@ import pandas as pd
 
 from causalnb.core.errors import DataError, check_number, counted, listing
 from causalnb.core.progress import check_stop
+from causalnb.effects.late_parents import with_late_terms
 from causalnb.effects.lengths import lengths, spoken
-from causalnb.effects.links import links_of
+from causalnb.effects.links import edge_name, links_of, term_name
 from causalnb.effects.moves import Habit, habit_of, wild_moves
 from causalnb.effects.study import Study
 from causalnb.historian.table import Data, Table, Tag, as_table
@@ -56,6 +57,15 @@ def prepare(
         check_stop()
         study.habits[tag] = habit_of(table.column(tag), usable, bands.get(tag))
         study.notes += _tag_notes(tag, table.column(tag), study.habits[tag], usable)
+    study.links = []
+    for link in links:
+        check_stop()
+        study.links.append(with_late_terms(link, table, study.habits, usable))
+        if late := study.links[-1].covariates[len(link.covariates) :]:
+            study.notes.append(
+                f"{edge_name(link.edge)} is also adjusted for what acts later than the graph says: "
+                f"{listing([*map(term_name, late)])}."
+            )
     return study
 
 

@@ -34,6 +34,17 @@ def test_a_common_cause_misleads_regression_and_a_graph_that_omits_it():
     assert cnb.effect_timeline(data, edges).att["x", "null"].median() == pytest.approx(0, abs=0.03)
 
 
+@pytest.mark.parametrize("late", [1, 2, 7])
+@pytest.mark.parametrize("shape", [np.array, np.cumsum])
+def test_a_common_cause_is_adjusted_for_though_the_graph_omits_its_delay(shape, late):
+    z, own, noise = map(shape, np.random.default_rng(late).normal(size=(3, 30 * DAY)))
+    x = np.roll(z, late) + 0.5 * own
+    data = pd.DataFrame({"z": z, "x": x, "y": 0.5 * x + 1.9 * np.roll(z, late) + 0.3 * noise})
+    data.index = pd.date_range("2024", periods=len(data), freq="1min")
+    timeline = cnb.effect_timeline(data[late:], [("z", "x"), ("z", "y"), XY], step="24h", scale="slope")
+    assert timeline.att[XY].median() == pytest.approx(0.5, rel=0.1)
+
+
 def test_the_direction_equals_a_count_of_coded_moves_when_nothing_confounds():
     data, edges, _ = simulated(plants.random_walk, 20)
     timeline = cnb.effect_timeline(data, edges, dead_band={"x": 0.5, "y": 1.0})
