@@ -42,10 +42,9 @@ def test_the_course_is_complete():
 def test_the_tutorial_and_its_solutions_run(name, tmp_path):
     path = tutorials()[name].path
     checks = [PEAK_MEMORY] if sys.platform == "linux" else []
-    outputs = run_cells([*code_of(path), *checks, *solutions(path)], tmp_path)
     if name == "01-tour":
-        shown = [each.data["text/plain"] for cell in outputs for each in cell if "data" in each]
-        assert [widget for widget in WIDGETS if not any(widget in text for text in shown)] == []
+        checks.append(f"assert {{type(shown).__name__ for shown in Out.values()}} >= {set(WIDGETS)}")
+    run_cells([*code_of(path), *checks, *solutions(path)], tmp_path)
 
 
 @pytest.mark.parametrize("name", templates())
