@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from causalnb.core.kernels import kernel
+from causalnb.core.progress import check_stop
 from causalnb.discovery.entropy import f32
 from causalnb.discovery.group_fit import (
     EDGE,
@@ -148,6 +149,7 @@ def fit_independent(group: np.ndarray, min_effect: float | None, ordering: Order
     order, floor = ordering(signals, correlation), floor_for(min_effect, rows, len(tags))
     found = []
     for place in range(1, len(order)):
+        check_stop()
         causes = order[:place][adaptive_lasso(correlation, order[place], order[:place], rows)]
         found += edges_into(order[place], causes, correlation, floor)
     edges = np.array(found, EDGE)
