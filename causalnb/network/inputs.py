@@ -89,6 +89,11 @@ def rows_between(index: pd.Index, start: object, end: object) -> np.ndarray:
     return inside
 
 
+def time_text(time: object) -> str:
+    """A row's label for a sentence: decimal hours lose their long tail."""
+    return str(round(time, 4) if isinstance(time, float) else time)
+
+
 def _time(value: object, index: pd.DatetimeIndex, side: str) -> pd.Timestamp | None:
     if value is None:
         return None

@@ -11,7 +11,7 @@ from causalnb.core.errors import counted
 from causalnb.core.result import Result
 from causalnb.historian.runs import runs_of
 from causalnb.historian.table import TagBook
-from causalnb.network.inputs import rows_between
+from causalnb.network.inputs import rows_between, time_text
 from causalnb.network.model import NormalModel
 from causalnb.network.suspects import describe_changes, evidence, in_words, shifts_of
 
@@ -95,7 +95,7 @@ class FaultScores(Result):
             share += f", which is within the {100 * rate:g}% allowed for false alarms"
         which = "It" if len(episodes) == 1 else f"The longest of {len(episodes):,} episodes"
         return (
-            f"{share}. {which} began at {longest['onset']}; "
+            f"{share}. {which} began at {time_text(longest['onset'])}; "
             f"the first suspect is {self.book.label(first.name)}: {first['finding']}."
         )
 

@@ -14,7 +14,7 @@ from causalnb.datasets.te_tags import FAULTS, PAPER_SOURCES
 from causalnb.historian.table import Tag
 from causalnb.historian.usable import Running
 from causalnb.network.difference import NetworkDiff
-from causalnb.network.inputs import rows_between
+from causalnb.network.inputs import rows_between, time_text
 from causalnb.network.scores import FaultScores
 from causalnb.network.sliding import Length, SlidingNetworks
 from causalnb.views.network import METRIC_NAMES
@@ -216,7 +216,9 @@ class NetworkDiffViewer(Panel):
             self._suspects = self._ranked(period or (None, None))
             self._trends.draw_window(period)
             words = (
-                f"{period[0]} to {period[1]}" if period else "The whole period. Drag, play or click a chart."
+                " to ".join(map(time_text, period))
+                if period
+                else "The whole period. Drag, play or click a chart."
             )
             self._period_line.value = markup.text(words if found.sliding else "", "hint")
             self._draw_suspect()

@@ -159,7 +159,9 @@ def _view(graph: ipycytoscape.Graph) -> ipycytoscape.CytoscapeWidget:
 
 def _legend(side: str) -> ipywidgets.HTML:
     looks = ring.CHANGE_LOOKS if side == "change" else ring.SIGN_LOOKS
-    keys = {name: (colour, style.replace("solid", "line")) for name, (colour, style) in looks.items()}
+    keys = {
+        name.capitalize(): (colour, style.replace("solid", "line")) for name, (colour, style) in looks.items()
+    }
     return ipywidgets.HTML(markup.legend(keys))
 
 

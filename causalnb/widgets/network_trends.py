@@ -60,7 +60,7 @@ class Profile(Chart):
         self.x_axis.tick_rotate, self.x_axis.grid_lines = -45, "none"
         self.x_axis.tick_style = {"text-anchor": "end"}
         self.bars = self.add(bqplot.Bars, type="grouped", colors=[GREY, ORANGE], padding=0.3)
-        self.set_legend({"normal": (GREY, "dot"), "test": (ORANGE, "dot")})
+        self.set_legend({"Normal": (GREY, "dot"), "Test": (ORANGE, "dot")})
 
     def draw(self, diff: NetworkDiff, tag: Tag) -> None:
         profile = most_changed(diff.profile(tag), TAGS_IN_THE_PROFILE)
