@@ -157,7 +157,7 @@ class Discovery(Result):
 
     def to_cytoscape(self) -> Any:
         """The final graph as an ipycytoscape widget."""
-        from causalnb.widgets.cytoscape_export import as_cytoscape
+        from causalnb.widgets.discovery.cytoscape_export import as_cytoscape
 
         return as_cytoscape(self._plain_graph())
 
@@ -174,7 +174,7 @@ class Discovery(Result):
         return plot_discovery(self)
 
     def explore(self) -> Any:
-        from causalnb.widgets.threshold_explorer import ThresholdExplorer
+        from causalnb.widgets.discovery.threshold_explorer import ThresholdExplorer
 
         return ThresholdExplorer(self)
 

@@ -86,7 +86,7 @@ class MatchedEffect(Result):
         return matching_figure({str(self.settings["treatment"]): self.comparison})
 
     def explore(self) -> Any:
-        from causalnb.widgets.effect_matching import MatchingViewer
+        from causalnb.widgets.effects.matching import MatchingViewer
 
         return MatchingViewer(self)
 

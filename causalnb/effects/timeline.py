@@ -257,6 +257,6 @@ class Timeline(Result):
         return refutation_figure(self)
 
     def explore(self, events: Any = None, edges: list[Edge] | None = None) -> Any:
-        from causalnb.widgets.effect_explorer import EffectExplorer
+        from causalnb.widgets.effects.explorer import EffectExplorer
 
         return EffectExplorer(self, events, edges)

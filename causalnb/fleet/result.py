@@ -149,7 +149,7 @@ class Fleet(Result):
 
     def explore(self, machine: Any = None, events: Any = None) -> Any:
         """The EffectExplorer of one machine, by default the most changed."""
-        from causalnb.widgets.fleet_machine import explore_machine
+        from causalnb.widgets.effects.fleet_machine import explore_machine
 
         return explore_machine(self, self._or_first(machine), events)
 

@@ -120,7 +120,7 @@ class History(Result):
 
     def explore(self) -> Any:
         """Trends, with a brush to keep or drop periods."""
-        from causalnb.widgets.history_explorer import HistoryExplorer
+        from causalnb.widgets.historian.explorer import HistoryExplorer
 
         return HistoryExplorer(self)
 

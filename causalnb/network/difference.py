@@ -103,7 +103,7 @@ class NetworkDiff(Result):
         return plot_difference(self)
 
     def explore(self) -> Any:
-        from causalnb.widgets.network_diff import NetworkDiffViewer
+        from causalnb.widgets.network.viewer import NetworkDiffViewer
 
         return NetworkDiffViewer(self)
 

@@ -113,6 +113,6 @@ class FaultScores(Result):
         return plot_scores(self)
 
     def explore(self) -> Any:
-        from causalnb.widgets.network_diff import NetworkDiffViewer
+        from causalnb.widgets.network.viewer import NetworkDiffViewer
 
         return NetworkDiffViewer(self)

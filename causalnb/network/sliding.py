@@ -91,7 +91,7 @@ class SlidingNetworks(Result):
         return plot_sliding(self)
 
     def explore(self) -> Any:
-        from causalnb.widgets.network_diff import NetworkDiffViewer
+        from causalnb.widgets.network.viewer import NetworkDiffViewer
 
         return NetworkDiffViewer(self)
 

@@ -83,7 +83,7 @@ class SimilarityNetwork(Result):
 
     def explore(self) -> Any:
         """The viewer, on the first half of the rows against the second."""
-        from causalnb.widgets.network_diff import NetworkDiffViewer
+        from causalnb.widgets.network.viewer import NetworkDiffViewer
 
         return NetworkDiffViewer(self)
 

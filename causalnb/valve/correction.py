@@ -129,7 +129,7 @@ class Correction(Result):
         return plot_correction(self)
 
     def explore(self) -> Any:
-        from causalnb.widgets.valve_fitter import ValveFitter
+        from causalnb.widgets.valve.fitter import ValveFitter
 
         return ValveFitter(self)
 

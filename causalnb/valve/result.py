@@ -162,7 +162,7 @@ class ValveFit(Result):
         return plot_fit(self)
 
     def explore(self) -> Any:
-        from causalnb.widgets.valve_fitter import ValveFitter
+        from causalnb.widgets.valve.fitter import ValveFitter
 
         return ValveFitter(self)
 

@@ -13,10 +13,10 @@ from causalnb.discovery.expert import arrow
 from causalnb.discovery.judging import DROPPED, KEPT, UNDECIDED
 from causalnb.discovery.wording import delay_text
 from causalnb.views.palette import BLUE, GREEN, GREY, ORANGE, RED
-from causalnb.widgets.graph_view import Edge, EdgeStyle, Pair
 from causalnb.widgets.kit import markup
 from causalnb.widgets.kit.charts import Chart, set_data
-from causalnb.widgets.matrix_view import Cell
+from causalnb.widgets.kit.graph_view import Edge, EdgeStyle, Pair
+from causalnb.widgets.kit.matrix_view import Cell
 
 LOW, HIGH = -0.08, 1.08
 MOST_POINTS = 200

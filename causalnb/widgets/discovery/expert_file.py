@@ -11,7 +11,7 @@ from causalnb.widgets.kit import markup
 from causalnb.widgets.kit.controls import shown
 
 if TYPE_CHECKING:
-    from causalnb.widgets.expert_editor import ExpertEditor
+    from causalnb.widgets.discovery.expert_editor import ExpertEditor
 
 
 class ExpertFile(ipywidgets.HBox):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from causalnb.fleet.result import Fleet
-from causalnb.widgets.effect_explorer import EffectExplorer
+from causalnb.widgets.effects.explorer import EffectExplorer
 from causalnb.widgets.kit.source import literal, name_of
 
 

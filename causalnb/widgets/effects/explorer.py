@@ -14,11 +14,10 @@ from causalnb.effects.links import Edge, edge_name
 from causalnb.effects.marks import own_events
 from causalnb.effects.timeline import Timeline
 from causalnb.historian.table import TagBook
-from causalnb.widgets import graph_view
-from causalnb.widgets.effect_matching import MatchingView
-from causalnb.widgets.effect_parts import events_html, refutation_html, weighted_edges
-from causalnb.widgets.effect_trends import EffectTrends, colours_of
-from causalnb.widgets.kit import markup
+from causalnb.widgets.effects.matching import MatchingView
+from causalnb.widgets.effects.parts import events_html, refutation_html, weighted_edges
+from causalnb.widgets.effects.trends import EffectTrends, colours_of
+from causalnb.widgets.kit import graph_view, markup
 from causalnb.widgets.kit.controls import Download, choice, columns, dropdown, row, section
 from causalnb.widgets.kit.panel import Panel
 from causalnb.widgets.kit.source import call, literal, name_of

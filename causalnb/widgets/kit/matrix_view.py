@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from causalnb.historian.table import Tag
-from causalnb.widgets.graph_view import PairView
 from causalnb.widgets.kit.frontend import Synced, module, read_source
+from causalnb.widgets.kit.graph_view import PairView
 
 
 class Cell(NamedTuple):

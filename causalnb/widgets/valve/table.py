@@ -12,7 +12,7 @@ from causalnb.widgets.kit import markup
 from causalnb.widgets.kit.controls import Download, choice, columns, row, section, shown, slider
 from causalnb.widgets.kit.panel import Panel
 from causalnb.widgets.kit.source import call, literal, name_of
-from causalnb.widgets.valve_charts import FlowChart
+from causalnb.widgets.valve.charts import FlowChart
 
 
 class CorrectedTable(ipywidgets.VBox):

@@ -13,15 +13,15 @@ from causalnb.discovery.expert import KINDS, Expert
 from causalnb.discovery.judging import DROPPED, KEPT, UNDECIDED
 from causalnb.discovery.result import Discovery
 from causalnb.historian.table import Tag, TagBook
-from causalnb.widgets import threshold_plots as plots
-from causalnb.widgets.edge_evidence import EdgeEvidence
-from causalnb.widgets.expert_editor import TOOLS, ExpertEditor
-from causalnb.widgets.graph_view import GraphView, Pair
+from causalnb.widgets.discovery import threshold_plots as plots
+from causalnb.widgets.discovery.edge_evidence import EdgeEvidence
+from causalnb.widgets.discovery.expert_editor import TOOLS, ExpertEditor
 from causalnb.widgets.kit import markup
 from causalnb.widgets.kit.controls import columns, row, section, shown, slider, stack
+from causalnb.widgets.kit.graph_view import GraphView, Pair
+from causalnb.widgets.kit.matrix_view import MatrixView
 from causalnb.widgets.kit.panel import Panel
 from causalnb.widgets.kit.source import call, name_of
-from causalnb.widgets.matrix_view import MatrixView
 
 MOST_EDGES = 300
 MOST_TAGS_BESIDE_THE_PLOTS = 14

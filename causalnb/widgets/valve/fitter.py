@@ -19,9 +19,9 @@ from causalnb.valve.signals import glimpse
 from causalnb.widgets.kit.controls import columns
 from causalnb.widgets.kit.panel import Panel
 from causalnb.widgets.kit.source import call, name_of
-from causalnb.widgets.valve_charts import CurveCharts, SearchCharts
-from causalnb.widgets.valve_controls import SearchControls, TagPicker, tag_book
-from causalnb.widgets.valve_table import CorrectedTable
+from causalnb.widgets.valve.charts import CurveCharts, SearchCharts
+from causalnb.widgets.valve.controls import SearchControls, TagPicker, tag_book
+from causalnb.widgets.valve.table import CorrectedTable
 
 BEGIN = "Find how the flow follows the valve command, and the table that makes it straight."
 

@@ -13,13 +13,13 @@ from causalnb.discovery.result import Discovery, resolved
 from causalnb.historian.history import History
 from causalnb.historian.table import Data, Tag, TagBook, as_table
 from causalnb.views.palette import GREEN, GREY, ORANGE, PURPLE, RED
-from causalnb.widgets.expert_file import ExpertFile
-from causalnb.widgets.graph_view import Edge, EdgeStyle, GraphView, Pair, PairView
+from causalnb.widgets.discovery.expert_file import ExpertFile
 from causalnb.widgets.kit import markup
 from causalnb.widgets.kit.controls import choice, columns, row, section, shown, stack
 from causalnb.widgets.kit.frontend import Synced, module, read_source
+from causalnb.widgets.kit.graph_view import Edge, EdgeStyle, GraphView, Pair, PairView
+from causalnb.widgets.kit.matrix_view import Cell, MatrixView
 from causalnb.widgets.kit.panel import Panel
-from causalnb.widgets.matrix_view import Cell, MatrixView
 
 MOST_TAGS = 200
 MOST_TAGS_AS_A_GRAPH = 15

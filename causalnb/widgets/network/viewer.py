@@ -23,9 +23,9 @@ from causalnb.widgets.kit import markup
 from causalnb.widgets.kit.controls import choice, columns, dropdown, row, section, shown, slider, stack
 from causalnb.widgets.kit.panel import Panel
 from causalnb.widgets.kit.source import call, literal
-from causalnb.widgets.network_pair import Pair, eastman_pair, pair_of, slide
-from causalnb.widgets.network_rings import Rings
-from causalnb.widgets.network_trends import Profile, SuspectList, Trends
+from causalnb.widgets.network.pair import Pair, eastman_pair, pair_of, slide
+from causalnb.widgets.network.rings import Rings
+from causalnb.widgets.network.trends import Profile, SuspectList, Trends
 
 MILLISECONDS_PER_STEP = 300
 

@@ -8,8 +8,7 @@ from causalnb.effects.events import time_words
 from causalnb.effects.links import Edge, edge_name
 from causalnb.effects.timeline import Timeline
 from causalnb.views.palette import GREY
-from causalnb.widgets import graph_view
-from causalnb.widgets.kit import markup
+from causalnb.widgets.kit import graph_view, markup
 
 
 def weighted_edges(timeline: Timeline, window: int, colours: dict[Edge, str]) -> Iterator[graph_view.Edge]:

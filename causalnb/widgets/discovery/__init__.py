@@ -1,0 +1,1 @@
+"""ExpertEditor and ThresholdExplorer."""

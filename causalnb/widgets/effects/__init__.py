@@ -1,0 +1,1 @@
+"""EffectExplorer, and the view of one matching."""
