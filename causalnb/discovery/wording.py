@@ -30,12 +30,24 @@ def _arrows(edges: pd.DataFrame) -> str:
     return listing(map(arrow, edges["cause"], edges["effect"]), most=4)
 
 
+def few_voters(confidence: pd.Series) -> str:
+    """A group that obeys no statement has no vote, so one statement can move every edge."""
+    voters = int((confidence > 0).sum())
+    if not 0 < voters < len(confidence) / 2:
+        return ""
+    return (
+        f" Take care: the statements leave a vote to only {voters:,} of {len(confidence):,} groups, "
+        "and the other edges' CRR rests on that."
+    )
+
+
 def verdict(found: "Discovery") -> str:
     pairs, undecided = found.pairs(), found.undecided()
     edges, among = pairs[pairs["status"] == judging.KEPT], f"among {counted(len(found.tags), 'tag')}"
     sentences = [f"{counted(len(edges), 'edge')} {among}." if len(edges) else f"No edge {among}."]
-    if len(measured := edges[edges["crr"] > 0]):
-        sentences.append(f"The clearest: {_arrows(measured.head(3))}.")
+    doubts = (judging.GAUSSIAN_BUT_KEPT, judging.NOT_INDEPENDENT)
+    if len(clear := edges[(edges["crr"] >= found.crr_threshold) & ~edges["note"].isin(doubts)]):
+        sentences.append(f"The clearest: {_arrows(clear.head(3))}.")
     for reason, links in undecided.groupby("note"):
         names = listing((f"{a} – {b}" for a, b in zip(links["cause"], links["effect"], strict=True)), most=4)
         sentences.append(f"Undecided, because {reason}: {names}.")
@@ -48,10 +60,11 @@ def verdict(found: "Discovery") -> str:
             "The data contradict the expert in every group, so CRR is the plain share of groups."
         )
     elif found.votes.statements(found.expert):
-        sentences.append(f"The groups obey {found.confidence.mean():.0%} of the expert's statements.")
+        obeyed = f"The groups obey {found.confidence.mean():.0%} of the expert's statements."
+        sentences.append(obeyed + few_voters(found.confidence))
     if len(disputed := pairs[pairs["note"].str.endswith(judging.DISAGREE)] if len(pairs) else pairs):
         sentences.append(f"The expert overrules the data on {_arrows(disputed)}.")
-    for reason in (judging.GAUSSIAN_BUT_KEPT, judging.NOT_INDEPENDENT):
+    for reason in doubts:
         if len(doubtful := edges[edges["note"] == reason]):
             sentences.append(f"Do not rely on the direction of {_arrows(doubtful)}: {reason}.")
     if found.ignores_time:

@@ -35,7 +35,7 @@ class Shipped:
         number, _, rest = self.name.partition("-")
         if number.isdigit():
             return f"Tutorial {int(number)}: {rest.replace('-', ' ')}"
-        return self.name.replace("-", " ").capitalize()
+        return self.name.replace("-", " ").capitalize().replace("tennessee eastman", "Tennessee Eastman")
 
     @property
     def heading(self) -> str:

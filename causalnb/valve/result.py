@@ -174,16 +174,17 @@ class ValveFit(Result):
         return self.of(self.cleaned, self.steps, trial, self.settings)
 
     def _gaps(self) -> str:
-        gaps = [f"{start:.4g} to {end:.4g}" for start, end in self.curve.gaps]
+        ends = [f"{end:.4g}" for gap in self.curve.gaps for end in gap]
+        ends = [end for end in ends if ends.count(end) == 1]  # gaps that touch read as one
+        gaps = [f"{start} to {end}" for start, end in zip(ends[::2], ends[1::2], strict=False)]
         return f", except {listing(gaps, 4)}" if gaps else ""
 
     def _doubt(self) -> str:
         """Signs of a second curve that were too weak to refuse the data for."""
         advice = "If valve modes are mixed, or the valves were serviced, fit each apart."
         counts = self.cleaned.counts
-        if (share := counts["outlier"] / (counts["outlier"] + counts["kept"])) > 0.03 and counts[
-            "outlier"
-        ] > 20:
+        share = counts["outlier"] / (counts["outlier"] + counts["kept"])
+        if share > 0.03 and counts["outlier"] > 20:
             return f" As many as {share:.0%} of the rows lie off this curve. {advice}"
         drift = comparison.drift(self.curve, self.cleaned.sample)
         if drift < max(0.005 * np.ptp(self.curve(self.curve.support)), 0.5 * self.rmse):

@@ -56,7 +56,8 @@ def _draw_network(axes: Axes, found: "Discovery") -> None:
         axes.annotate("", tuple(end), tuple(start), arrowprops=arrow, zorder=4)
         if edge.lag and is_small:
             x, y = (start + end) / 2 + bend / 2 * (end - start)[::-1] * [1, -1]
-            axes.text(x, y, f"  {delay_text(edge.delay)}", size=7.5, va="center", color="dimgrey")
+            backing = {"boxstyle": "round,pad=0.1", "facecolor": "white", "linewidth": 0}
+            axes.text(x, y, delay_text(edge.delay), size=7, ha="center", va="center", bbox=backing, zorder=5)
 
     for edge in edges.itertuples():
         draw(edge, arrowstyle="-|>", color=BLUE)

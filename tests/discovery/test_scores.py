@@ -56,6 +56,10 @@ def test_one_wrong_statement_does_not_empty_the_graph():
     assert "overrules the data on b → a" in found.verdict
 
 
+def test_the_verdict_says_when_a_statement_silences_most_groups():
+    assert "only 1 of 3 groups" in voted("ab", "cd", "cd").rescore(Expert(required=[("a", "b")])).verdict
+
+
 def test_groups_in_which_a_tag_sat_out_do_not_count():
     found = voted("ab cd", "cd", "cd", absent=[(1, "b"), (2, "b")]).rescore(Expert(required=[("a", "b")]))
     assert found.crr.loc["a", "b"] == 1

@@ -12,6 +12,7 @@ from causalnb.core.errors import DataError, counted
 from causalnb.discovery.expert import KINDS, Expert
 from causalnb.discovery.judging import DROPPED, KEPT, UNDECIDED
 from causalnb.discovery.result import Discovery
+from causalnb.discovery.wording import few_voters
 from causalnb.historian.table import Tag, TagBook
 from causalnb.widgets.discovery import threshold_plots as plots
 from causalnb.widgets.discovery.edge_evidence import EdgeEvidence
@@ -186,7 +187,7 @@ class ThresholdExplorer(Panel):
         self.scatter.judge(pairs, self.crr, self.dda)
         self.heat_map.outline(plots.heat_outlines(pairs))
         too_many = f" The graph draws the {MOST_EDGES} of highest CRR." if len(edges) > MOST_EDGES else ""
-        self.say(_tally(pairs) + _few_voters(result.confidence) + too_many)
+        self.say(_tally(pairs) + few_voters(result.confidence) + too_many)
         if self.selected is None:
             advice = markup.text("Click an edge, a point or a cell for its evidence.", "hint")
             self._reading.value = markup.text(result.verdict) + advice
@@ -202,17 +203,6 @@ def _tally(pairs: pd.DataFrame) -> str:
     undecided = {frozenset(pair) for pair in plots.pairs_of(pairs[status == UNDECIDED])}
     kept, dropped = int((status == KEPT).sum()), int((status == DROPPED).sum())
     return f"{counted(kept, 'edge')} kept, {counted(len(undecided), 'pair')} undecided, {dropped:,} dropped."
-
-
-def _few_voters(confidence: pd.Series) -> str:
-    """A group that obeys no statement has no vote, so one statement can move every edge."""
-    voters = int((confidence > 0).sum())
-    if not 0 < voters < len(confidence) / 2:
-        return ""
-    return (
-        f" Take care: the statements leave a vote to only {voters:,} of {len(confidence):,} groups, "
-        "and the other edges' CRR rests on that."
-    )
 
 
 def _within(expert: Expert, book: TagBook) -> Expert:
