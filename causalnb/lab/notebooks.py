@@ -34,8 +34,8 @@ class Shipped:
         """Short enough for a launcher card."""
         number, _, rest = self.name.partition("-")
         if number.isdigit():
-            return f"Tutorial {int(number)}: {rest.replace('-', ' ')}"
-        return self.name.replace("-", " ").capitalize().replace("tennessee eastman", "Tennessee Eastman")
+            return f"Tutorial {int(number)}: {rest.replace('-', ' ')}".replace("tennessee e", "Tennessee E")
+        return self.name.replace("-", " ").capitalize()
 
     @property
     def heading(self) -> str:
