@@ -15,6 +15,7 @@ from causalnb.discovery.regression import OWN, add_useful, drop_weak
 TERM_EVIDENCE = 8.0
 """The chi-squared that a single term must reach."""
 MOST_TERMS = 80
+ROWS_PER_PART, MOST_PARTS, QUIETEST_PART = 800, 6, 1e-3
 FAIR_PART = 0.1
 """An edge's lag is that of its first term with at least this part of its best term's share."""
 
@@ -49,9 +50,24 @@ class Equation:
 
     @cached_property
     def cost(self) -> float:
-        """Misfit and price. A residual that is far from Gaussian is likelier than its variance alone says."""
-        beyond_chance = max(negentropies(self.residual[None])[0] - 3 / len(self.residual), 0)
-        return float(self.misfit + self.price - 2 * self.design.rows * beyond_chance)
+        """Misfit and price, with the coefficients free to differ between parts of the stretch.
+
+        A fault changes a link's gain, and the mixture of two gains can look like the reverse direction.
+        A residual that is far from Gaussian is likelier than its variance alone says.
+        """
+        parts = int(np.clip(len(self.residual) // ROWS_PER_PART, 1, MOST_PARTS))
+        rows = len(self.residual) // parts
+        terms = self.design.sample[self.terms, : parts * rows]
+        terms = terms.reshape(len(self.terms), parts, rows).swapaxes(0, 1)
+        left = self.residual[: parts * rows].reshape(parts, rows, 1).astype(float)
+        products = terms @ terms.swapaxes(1, 2) + 1e-9 * rows * np.eye(len(self.terms))
+        left = (left - terms.swapaxes(1, 2) @ np.linalg.solve(products, terms @ left))[..., 0]
+        left -= left.mean(axis=1, keepdims=True)
+        variances = np.maximum((left**2).sum(axis=1) / (rows - len(self.terms)), QUIETEST_PART)
+        beyond_chance = max(negentropies(left.astype(np.float32)).mean() - 2 / rows, 0)
+        return float(
+            self.misfit + self.price + self.design.rows * (np.log(variances).mean() - 2 * beyond_chance)
+        )
 
     @cached_property
     def edges(self) -> dict[int, Edge]:

@@ -16,7 +16,7 @@ from causalnb.historian.usable import STOPPED, Running, UsableRows, clock_steps,
 from causalnb.network.inputs import check_width, copy_of
 from causalnb.network.model import NormalModel, learn_model
 from causalnb.network.scores import FaultScores
-from causalnb.network.stream import Steps, Stream, check_same_period, skipped_rows
+from causalnb.network.stream import Steps, Stream, check_same_period, instants, skipped_rows
 
 FEWEST_TRAINING_ROWS = 50
 FEWEST_READINGS = 10
@@ -142,7 +142,7 @@ def _end_to_end(runs: list[Table], usable: list[UsableRows]) -> tuple[pd.DataFra
         check_stop()
         places = np.arange(len(run.frame), dtype=float)
         if steps and run.has_clock:
-            places[1:] += skipped_rows(run.frame.index.values, *steps).round(1).cumsum()
+            places[1:] += skipped_rows(instants(run.frame.index), *steps).round(1).cumsum()
         skipped.append(np.diff(places[rows.mask], prepend=-np.inf).round(1) - 1)
         check_stop()
         frames.append(copy_of(run, tags, rows.mask))

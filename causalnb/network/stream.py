@@ -28,6 +28,11 @@ def check_same_period(learnt: Steps | None, given: Steps | None) -> None:
         )
 
 
+def instants(index: pd.DatetimeIndex) -> np.ndarray:
+    """The times as NumPy's, in UTC if they have a zone."""
+    return (index if index.tz is None else index.tz_convert(None)).to_numpy()
+
+
 def skipped_rows(times: np.ndarray, period: pd.Timedelta, longest_step: pd.Timedelta) -> np.ndarray:
     """For each time but the first, the rows missing before it: infinite where the clock restarts."""
     steps = np.diff(times)
@@ -81,7 +86,7 @@ class Stream:
     def _time_order(self, index: pd.Index) -> np.ndarray | slice:
         """Newest-first and shuffled rows are read in time order. Runs that share stamps stay as they lie."""
         if isinstance(index, pd.DatetimeIndex) and not index.is_monotonic_increasing and index.is_unique:
-            return np.argsort(index.values, kind="stable")
+            return np.argsort(instants(index), kind="stable")
         return slice(None)
 
     def _stopped(self, table: Table, columns: dict[Tag, np.ndarray]) -> np.ndarray:
@@ -98,7 +103,7 @@ class Stream:
             return np.zeros(len(index))
         if len(index) >= ROWS_TO_JUDGE_THE_CLOCK:
             check_same_period(self._monitor.steps, clock_steps(index[:10_000].sort_values()))
-        times = np.concatenate([self._last_time, index.values])
+        times = np.concatenate([self._last_time, instants(index)])
         self._last_time = times[-1:]
         return skipped_rows(times, *self._monitor.steps)
 

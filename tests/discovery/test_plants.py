@@ -70,6 +70,17 @@ def test_noisy_sensors_and_hidden_upsets_do_not_link_everything():
     assert plants.f1(cnb.discover(data).graph().edges, truth, directed=False) >= 0.65
 
 
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_gain_that_changes_within_every_group_does_not_reverse_its_edge(seed):
+    around_the_fault = cnb.datasets.fan(20, "5min", seed, start="2023-06-22")
+    assert cnb.discover(around_the_fault.data).graph().has_edge("vib_x", "vib_y")
+
+
+def test_a_tag_that_is_only_the_time_of_day_has_no_cause():
+    data = cnb.datasets.fan(days=6).data
+    assert not cnb.discover(data.assign(sun=plants.daily(len(data)))).crr["sun"].any()
+
+
 def test_no_lag_reaches_across_a_gap():
     # b follows a only from the last row before each gap to the first row after it.
     values = np.random.default_rng(0).laplace(size=(12_000, 2))

@@ -26,5 +26,5 @@ def stacked(tables, column="machine"):
 
 
 def assert_same(found, expected):
-    pd.testing.assert_frame_equal(found.ranking, expected.ranking, check_exact=True, check_dtype=False)
-    pd.testing.assert_frame_equal(found.changes(), expected.changes(), check_exact=True, check_dtype=False)
+    pd.testing.assert_frame_equal(found.ranking, expected.ranking, rtol=1e-6, check_dtype=False)
+    pd.testing.assert_frame_equal(found.changes(), expected.changes(), rtol=1e-6, check_dtype=False)

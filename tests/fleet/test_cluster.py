@@ -46,10 +46,11 @@ def test_groups_and_windows_equal_the_local_ones(client, tables):
     data = tables["pump 10"]
     for model in ("var", "direct", "ica"):
         local, remote = (cnb.discover(data, model=model, groups=6, client=each) for each in (None, client))
-        pd.testing.assert_frame_equal(remote.votes.edges, local.votes.edges, check_exact=True)
+        pd.testing.assert_frame_equal(remote.votes.edges, local.votes.edges, rtol=1e-6)
     local, remote = (cnb.effect_timeline(data, GRAPH, client=each) for each in (None, client))
-    np.testing.assert_array_equal(remote.figures, local.figures)
-    pd.testing.assert_frame_equal(remote.refute(6, client=client), local.refute(6), check_exact=True)
+    # Not bit for bit: a kernel just compiled may add in another order than one read from the cache.
+    np.testing.assert_allclose(remote.figures, local.figures, rtol=1e-6, atol=1e-9)
+    pd.testing.assert_frame_equal(remote.refute(6, client=client), local.refute(6), rtol=1e-6)
 
 
 def test_workers_read_the_machines_and_the_client_reads_no_row(client, tables, tmp_path, monkeypatch):
@@ -120,10 +121,10 @@ def test_groups_windows_and_machines_survive_a_worker_killed_midway(client, tabl
     data = pump(1, 1.7, days=30)
     with killing_a_worker_midway(client):
         edges = cnb.discover(data, groups=12, client=client).votes.edges
-    pd.testing.assert_frame_equal(edges, cnb.discover(data, groups=12).votes.edges, check_exact=True)
+    pd.testing.assert_frame_equal(edges, cnb.discover(data, groups=12).votes.edges, rtol=1e-6)
     with killing_a_worker_midway(client):
         figures = cnb.effect_timeline(data, GRAPH, "7D", "30min", client=client).figures
-    np.testing.assert_array_equal(figures, cnb.effect_timeline(data, GRAPH, "7D", "30min").figures)
+    np.testing.assert_allclose(figures, cnb.effect_timeline(data, GRAPH, "7D", "30min").figures, 1e-6, 1e-9)
     with killing_a_worker_midway(client):
         assert_same(cnb.analyse_fleet(tables, GRAPH, client=client), expected)
 
