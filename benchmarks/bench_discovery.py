@@ -61,7 +61,7 @@ def measure(sizes):
         yield default("a year at 3 s", long)
         yield default("random rows of that year", long, model="direct")
         del long
-        yield default("widest", plants.random_plant(9, 10_000, tags=500)[0])
+        yield default("two groups of the widest", plants.random_plant(9, 10_000, tags=500)[0], groups=2)
 
 
 if __name__ == "__main__":

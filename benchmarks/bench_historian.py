@@ -116,7 +116,7 @@ def at_size(rows: int, folder: Path) -> Iterator[Measurement]:
         )
     rows //= 10
     frame[:rows].to_excel(book := folder / "clean.xlsx")
-    yield case("xlsx", book, "read_excel", lambda: pd.read_excel(book, index_col=0))
+    yield case("xlsx", book, "read_excel", lambda: pd.read_excel(book, index_col=0, engine="openpyxl"))
 
 
 def wide(rows: int, folder: Path) -> Iterator[Measurement]:

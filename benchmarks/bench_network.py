@@ -122,7 +122,8 @@ def in_the_browser() -> Iterator[Measurement]:
                 notebook.drag_slider("Time", 0.6)
                 notebook.page.wait_for_timeout(2000)
                 for label in ("Time", "Threshold"):
-                    press = functools.partial(notebook.slider(label).press, "ArrowRight")
+                    key = "ArrowRight" if label == "Time" else "PageDown"  # one step may change no link
+                    press = functools.partial(notebook.slider(label).press, key)
                     drawn = ".cnb-panel" if label == "Time" else ".cnb-rings"  # the metrics follow later
                     times = [notebook.redraw_seconds(press, drawn) for _ in range(5)]
                     case = f"NetworkDiffViewer: {label} slider, {tags} tags"

@@ -8,6 +8,8 @@ from causalnb.discovery.entropy import add_scaled, negentropies, negentropy
 
 LEAST_VARIANCE = 1e-10
 """Below this share of its variance, what is left of a float32 signal is rounding."""
+WIDE = 50
+"""With more tags, pairs correlated by under three standard errors are not scored: they show no direction."""
 
 
 def direct_order(signals: np.ndarray, correlation: np.ndarray) -> np.ndarray:
@@ -15,14 +17,17 @@ def direct_order(signals: np.ndarray, correlation: np.ndarray) -> np.ndarray:
     covariance, own = correlation.copy(), negentropies(signals)
     waiting = np.ones(len(signals), bool)
     order = np.empty(len(signals), int)
+    negligible = 9 / signals.shape[1] if len(signals) > WIDE else -1.0
     for place in range(len(order)):
         check_stop()
-        order[place] = _take_first(signals, covariance, own, waiting)
+        order[place] = _take_first(signals, covariance, own, waiting, negligible)
     return order
 
 
 @kernel
-def _take_first(signals: np.ndarray, covariance: np.ndarray, own: np.ndarray, waiting: np.ndarray) -> int:
+def _take_first(
+    signals: np.ndarray, covariance: np.ndarray, own: np.ndarray, waiting: np.ndarray, negligible: float
+) -> int:
     """Find the waiting tag that looks least like an effect of the others, and regress it out of them.
 
     A tag's penalty only grows as its pairs are scored. So it is enough to keep scoring whichever tag leads:
@@ -36,7 +41,8 @@ def _take_first(signals: np.ndarray, covariance: np.ndarray, own: np.ndarray, wa
         for tag in range(tags):
             if waiting[tag] and (leader < 0 or penalty[tag] < penalty[leader]):
                 leader = tag
-        closest = -1.0  # a strongly related tag is the likeliest to knock the leader out
+        # A strongly related tag is the likeliest to knock the leader out.
+        closest = negligible * covariance[leader, leader]
         for tag in range(tags):
             if waiting[tag] and tag != leader and residual[leader, tag] < 0:
                 closeness = covariance[leader, tag] ** 2 / covariance[tag, tag]
@@ -54,7 +60,8 @@ def _take_first(signals: np.ndarray, covariance: np.ndarray, own: np.ndarray, wa
         if waiting[tag]:
             slope = covariance[tag, leader] / covariance[leader, leader]
             add_scaled(signals[tag], -slope, signals[leader])
-            own[tag] = residual[tag, leader]
+            if residual[tag, leader] >= 0:
+                own[tag] = residual[tag, leader]
             for other in range(tags):
                 if waiting[other]:
                     covariance[tag, other] -= slope * covariance[leader, other]

@@ -21,7 +21,8 @@ from causalnb.discovery.group_fit import (
     with_open_directions,
 )
 from causalnb.discovery.lasso import adaptive_lasso
-from causalnb.discovery.regression import drop_weak
+from causalnb.discovery.order import WIDE
+from causalnb.discovery.regression import add_useful, drop_weak
 
 DEFAULT_SHARE = 0.01
 Ordering = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -139,6 +140,14 @@ def residuals_of(edges: np.ndarray, sample: np.ndarray) -> np.ndarray:
     return unmixing @ sample
 
 
+def _shortlist(correlation: np.ndarray, effect: int, earlier: np.ndarray, rows: int) -> np.ndarray:
+    """The lasso costs the cube of its candidates, so of very many it gets only those that help at all."""
+    if len(earlier) <= WIDE:
+        return earlier
+    allowed = np.isin(np.arange(len(correlation)), earlier)
+    return add_useful(correlation, effect, earlier[:0], allowed, 4 / rows, min(WIDE, rows // 4))
+
+
 def fit_independent(group: np.ndarray, min_effect: float | None, ordering: Ordering) -> GroupFit:
     """LiNGAM on one group: order the tags, then prune each tag's predecessors."""
     if (prepared := standardised(group)) is None:
@@ -150,7 +159,8 @@ def fit_independent(group: np.ndarray, min_effect: float | None, ordering: Order
     found = []
     for place in range(1, len(order)):
         check_stop()
-        causes = order[:place][adaptive_lasso(correlation, order[place], order[:place], rows)]
+        causes = _shortlist(correlation, order[place], order[:place], rows)
+        causes = causes[adaptive_lasso(correlation, order[place], causes, rows)]
         found += edges_into(order[place], causes, correlation, floor)
     edges = np.array(found, EDGE)
     non_gaussianity, dependence = check_residuals(residuals_of(edges, sample))

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
+from causalnb.core.progress import check_stop
 from causalnb.historian.runs import rows_in, runs_of
 
 AT_REST = 0.15
@@ -29,13 +30,17 @@ def find_stops(columns: dict[Hashable, np.ndarray]) -> tuple[np.ndarray, Hashabl
         resting = rests[tag]
         further, running = np.flatnonzero(resting & ~stopped), _sample(np.flatnonzero(~resting))
         shows_more = len(further) > SAME_STOP * np.count_nonzero(resting)
-        at_rest = _sample(further if shows_more else np.flatnonzero(resting))
-        others = [_goes_down(each[at_rest], each[running]) for name, each in columns.items() if name != tag]
-        votes = [vote for vote in others if vote is not None]
-        if sum(votes) >= max(1, WITNESS_SHARE * len(votes), most_votes - 1):
-            most_votes = max(most_votes, sum(votes))
-            stopped = rows_in(_with_ramps(columns[tag], resting, running), rows)
-            witness = tag if shows_more else witness
+        if shows_more:
+            check_stop()
+            at_rest = _sample(further)
+            others = [
+                _goes_down(each[at_rest], each[running]) for name, each in columns.items() if name != tag
+            ]
+            votes = [vote for vote in others if vote is not None]
+            if sum(votes) < max(1, WITNESS_SHARE * len(votes), most_votes - 1):
+                continue
+            witness, most_votes = tag, max(most_votes, sum(votes))
+        stopped = rows_in(_with_ramps(columns[tag], resting, running), rows)
     return stopped, witness
 
 

@@ -43,6 +43,11 @@ def test_ica_and_direct_find_the_true_graph(rows, kind):
     assert set(cnb.discover(data, groups=10).graph().edges) == truth
 
 
+def test_the_short_cuts_for_many_tags_keep_the_true_graph():
+    data, truth = independent_rows(2, 4000, 80)
+    assert set(cnb.discover(data, groups=6).graph().edges) == truth
+
+
 @pytest.mark.parametrize("kind", ["laplace", "uniform", "skewed", "gaussian"])
 def test_the_polynomial_entropy_matches_the_formula(kind):
     u = noise(np.random.default_rng(0), 5001, kind)
