@@ -8,7 +8,7 @@ from benchmarks import plants
 from benchmarks.pcmci import pcmci_plus
 
 YEAR, CLEAN_ROWS = 525_600, 5000
-SEEDS = (201, 202, 203)  # none of them was used to choose a setting
+SEEDS = (301, 302, 303)  # none of them was used to choose a setting
 
 
 def fan(seed, every):

@@ -22,7 +22,7 @@ def drop_echoes(system: System, effect: int) -> None:
     while True:
         equation = system.equations[effect]
         for edge in sorted(equation.edges.values(), key=lambda edge: edge.share):
-            is_weak, is_thin = edge.share < STRONGEST_ECHO, _is_spread_thin(equation, edge)
+            is_weak, is_thin = _is_weak(system, edge), _is_spread_thin(equation, edge)
             if not (is_weak or is_thin):
                 continue
             system.equations[effect] = without = system.refit(equation, equation.causes - {edge.cause})
@@ -33,6 +33,14 @@ def drop_echoes(system: System, effect: int) -> None:
             system.equations[effect] = equation
         else:
             return
+
+
+def _is_weak(system: System, edge: Edge) -> bool:
+    """Twice the limit holds for an edge that runs back up a chain of edges, since true ones seldom do."""
+    if not STRONGEST_ECHO <= edge.share < 2 * STRONGEST_ECHO:
+        return edge.share < STRONGEST_ECHO
+    steps, _ = drivers(system, edge.cause, TIMES_WEAKER * edge.share).get(edge.effect, (0, 0.0))
+    return steps > 1
 
 
 def _is_spread_thin(equation: Equation, edge: Edge) -> bool:

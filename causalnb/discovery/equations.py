@@ -49,11 +49,20 @@ class Equation:
         return self.design.residual(self.design.now[self.effect], self.terms, self.coefficients)
 
     @cached_property
+    def negentropy(self) -> float:
+        """The residual's, beyond what chance gives."""
+        return float(max(negentropies(self.residual[None])[0] - 3 / len(self.residual), 0))
+
+    @property
     def cost(self) -> float:
-        """Misfit and price, with the coefficients free to differ between parts of the stretch.
+        """Misfit and price. A residual that is far from Gaussian is likelier than its variance alone says."""
+        return self.misfit + self.price - 2 * self.design.rows * self.negentropy
+
+    @cached_property
+    def cost_in_parts(self) -> float:
+        """The cost with the coefficients free to differ between parts of the stretch.
 
         A fault changes a link's gain, and the mixture of two gains can look like the reverse direction.
-        A residual that is far from Gaussian is likelier than its variance alone says.
         """
         parts = int(np.clip(len(self.residual) // ROWS_PER_PART, 1, MOST_PARTS))
         rows = len(self.residual) // parts

@@ -6,7 +6,11 @@ causes and terms. That directs many links whose noise is Gaussian.
 
 import numpy as np
 
+from causalnb.discovery.equations import Equation
 from causalnb.discovery.system import System
+
+RARE_MOVES = 0.5
+"""A residual with more negentropy is a few jumps, too few to fit each part of a stretch on its own."""
 
 
 def turn_edges(system: System) -> dict[tuple[int, int], float]:
@@ -22,7 +26,7 @@ def turn_edges(system: System) -> dict[tuple[int, int], float]:
             leads[cause, effect] = np.nan
             continue
         turned = system.fit(cause, others | {effect}), system.fit(effect, others)
-        lead = turned[0].cost + turned[1].cost - equations[cause].cost - equations[effect].cost
+        lead = _lead((equations[cause], equations[effect]), turned)
         leads[cause, effect] = lead
         if lead < -1e-6:
             equations[cause], equations[effect] = turned
@@ -34,3 +38,9 @@ def turn_edges(system: System) -> dict[tuple[int, int], float]:
         return float(np.nanmin([np.inf, *(leads.get((a, effect), 0) for a in equations[effect].causes_now)]))
 
     return {pair: beside(pair[1]) if np.isnan(lead) else lead for pair, lead in leads.items()}
+
+
+def _lead(present: tuple[Equation, Equation], turned: tuple[Equation, Equation]) -> float:
+    if any(equation.negentropy > RARE_MOVES for equation in (*present, *turned)):
+        return sum(each.cost for each in turned) - sum(each.cost for each in present)
+    return sum(each.cost_in_parts for each in turned) - sum(each.cost_in_parts for each in present)

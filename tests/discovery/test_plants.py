@@ -114,7 +114,9 @@ def test_without_a_clock_autocorrelation_decides(fan):
 def test_the_real_air_handler(public_data):
     found = cnb.discover(cnb.read_historian(public_data / "air_handler"))
     graph = found.graph()
-    assert graph.edges["VAV-4_DPR-O", "VAV-4-SUPFLOW"]["strength"] > 0
-    assert graph.edges["VAV-6_DPR-O", "VAV-6-SUPFLOW"]["strength"] > 0
+    for box in (4, 6):  # air follows its damper in seconds, so within one row
+        edge = graph.edges[f"VAV-{box}_DPR-O", f"VAV-{box}-SUPFLOW"]
+        assert edge["strength"] > 0
+        assert edge["lag"] == 0
     assert graph.edges["duct_static", "supply_vfd_speed"]["strength"] < 0  # the pressure controller
     assert any("the machine was stopped" in note for note in found.notes)
