@@ -85,10 +85,15 @@ def _goes_down(at_rest: np.ndarray, running: np.ndarray) -> bool | None:
     return bool(rest_middle < low or rest_upper - rest_lower < 0.05 * (upper - lower))
 
 
+def least_running_level(running_values: np.ndarray) -> float:
+    """Below this, the tag that shows the stops is at rest or on its way there or back."""
+    low, middle = np.nanquantile(running_values, [0.05, 0.5])
+    return float(min(0.9 * low, 0.5 * middle))
+
+
 def _with_ramps(values: np.ndarray, resting: np.ndarray, running: np.ndarray) -> np.ndarray:
     """Each stop with its run-down and run-up, and one row more on either side."""
-    lower, middle = np.nanquantile(values[running], [0.05, 0.5])
-    low = runs_of(~(values >= min(0.9 * lower, 0.5 * middle)) | resting)
+    low = runs_of(~(values >= least_running_level(values[running])) | resting)
     rests = runs_of(resting)
     rests = rests[rests[:, 1] - rests[:, 0] >= 2]
     return low[np.unique(np.searchsorted(low[:, 0], rests[:, 0], side="right") - 1)] + [-1, 1]

@@ -10,7 +10,7 @@ import pandas as pd
 from causalnb.core.errors import DataError, check_number, counted, listing
 from causalnb.core.progress import check_stop, tracked
 from causalnb.core.result import Result
-from causalnb.historian.stops import find_stops
+from causalnb.historian.stops import find_stops, least_running_level
 from causalnb.historian.table import Data, Table, Tag, TagBook, as_table
 from causalnb.historian.usable import STOPPED, Running, UsableRows, clock_steps, usable_rows
 from causalnb.network.inputs import check_width, copy_of
@@ -185,6 +185,5 @@ def _stop_sign(runs: list[Table], usable: list[UsableRows]) -> tuple[Tag, float]
     for run, rows in zip(runs, usable, strict=True):
         if (rows.reason == STOPPED).any():
             _, witness = find_stops({tag: run.column(tag) for tag in run.book.names})
-            low, middle = np.nanquantile(run.column(witness)[rows.mask], [0.05, 0.5])
-            return witness, float(min(0.9 * low, 0.5 * middle))
+            return witness, least_running_level(run.column(witness)[rows.mask])
     return None
