@@ -6,7 +6,19 @@ import networkx as nx
 from causalnb.views.palette import BLUE, GREY
 
 STYLE = [
-    {"selector": "node", "style": {"label": "data(id)", "background-color": GREY, "color": GREY}},
+    {
+        "selector": "node",
+        "style": {
+            "label": "data(id)",
+            "shape": "round-rectangle",
+            "width": "label",
+            "padding": "6px",
+            "text-valign": "center",
+            "background-color": "white",
+            "border-color": GREY,
+            "border-width": 1,
+        },
+    },
     {
         "selector": "edge",
         "style": {
@@ -27,5 +39,5 @@ def as_cytoscape(graph: nx.DiGraph) -> ipycytoscape.CytoscapeWidget:
     widget = ipycytoscape.CytoscapeWidget()
     widget.graph.add_graph_from_json({"nodes": nodes, "edges": edges}, directed=True)
     widget.set_style(STYLE)
-    widget.set_layout(name="dagre")
+    widget.set_layout(name="dagre", nodeDimensionsIncludeLabels=True, rankDir="LR")
     return widget
